@@ -7,10 +7,10 @@ import tomli
 
 from tests.support import corpus
 from tests.support.corpus import CASES, COLOUR, CORPUS, answers_of, text_of
-from tfwrap.commands.analysis import needs_json
-from tfwrap.plan.text import PlanText
+from tfwrap.plantext.text import PlanText
 from tfwrap.rules.parse import parse_rules
 from tfwrap.rules.ruleset import RuleSet
+from tfwrap.wrap.analysis import needs_json
 
 every_case = pytest.mark.parametrize("name", CASES)
 

@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.support.plans import UNKNOWN, Marked, drawn, judge, plan, resource, review_of, rule
-from tfwrap.diff.tree import DocumentDiff, Edit, Kind, ListDiff, ObjectDiff
+from tfwrap.align.tree import DocumentDiff, Edit, Kind, ListDiff, ObjectDiff
 from tfwrap.plan.values import content, from_json
 from tfwrap.render.drawing import draw_review
 from tfwrap.render.json_report import json_report

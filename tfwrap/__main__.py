@@ -55,7 +55,7 @@ def dispatch(args: list[str]) -> int | Handover:
         import gc
 
         gc.disable()  # This process is short-lived, and Terraform waits for its imports.
-        from tfwrap.commands.wrapped import run_wrapped
+        from tfwrap.wrap.start import run_wrapped
 
         outcome = run_wrapped(args, position)
         if isinstance(outcome, int) and outcome >= 0:

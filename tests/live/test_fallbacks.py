@@ -15,7 +15,7 @@ from tests.support.recorder import Recorder, on_show_json
 from tests.support.running import MERGED_TERMINAL, PIPE, TERMINAL, start, wait_until
 from tests.support.scenarios import ENCRYPTED, KEY
 from tests.support.toolchain import MAIN_VERSIONS, NEWEST, NEWEST_TOFU
-from tfwrap.commands.wrapped import run_wrapped
+from tfwrap.wrap.start import run_wrapped
 
 OWN_RESULT = "echo its output; echo its error >&2; exit 7"
 FAILING_SHOW = on_show_json("printf '\\nError: No schemas\\n\\nthe value is hush\\n' >&2; exit 1")

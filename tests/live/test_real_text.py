@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.corpus import COLOUR
 from tests.support.toolchain import ALL_VERSIONS, MAIN_VERSIONS, NEWEST, NEWEST_TOFU
-from tfwrap.plan.entries import body_entries
-from tfwrap.plan.text import Part, PlanText
+from tfwrap.plantext.entries import body_entries
+from tfwrap.plantext.text import Part, PlanText
 
 DATA_RULE = '[[allow]]\nresource = "terraform_data"\nattribute = "input"\ncomputed = ["output"]\n'
 SCALARS = ["a", "b", "c", "two\nlines\n    }", "[red]", 1, 2.5, True, None, ""]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.corpus import CASES, COLOUR, plan_of, text_of
 from tests.support.plans import review_of, rule
-from tfwrap.plan.text import PlanText
+from tfwrap.plantext.text import PlanText
 from tfwrap.render.rewrite import rewrite
 from tfwrap.render.style import quote
 

@@ -7,19 +7,19 @@ from typing import Any
 
 import click
 
-from tfwrap.commands.inputs import read_plan_input
-from tfwrap.commands.table import print_table
 from tfwrap.errors import TfwrapError, printable, warn
 from tfwrap.plan.load import expecting_plan_shape
 from tfwrap.proposals.duplicates import is_implied
 from tfwrap.proposals.model import Doubt, Proposal, Table
 from tfwrap.render.style import count
+from tfwrap.render.table import print_table
 from tfwrap.rules.discovery import PROJECT_FILE, rule_files
 from tfwrap.rules.parse import read_rules
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.rules.verdicts import review_plan
 from tfwrap.settings import load_rules
 from tfwrap.terraform.workdir import Workdir
+from tfwrap.wrap.inputs import read_plan_input
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,8 @@ def _pick(proposals: list[Proposal], options: Options) -> list[Proposal]:
 
 
 def _schemas(workdir: Workdir) -> dict[str, Any]:
-    from tfwrap.commands.binary_access import terraform_in
-    from tfwrap.terraform.inquiry import provider_schemas
+    from tfwrap.terraform.queries import provider_schemas
+    from tfwrap.wrap.binary_access import terraform_in
 
     try:
         with terraform_in(workdir) as terraform:

@@ -1,16 +1,16 @@
 """`tfwrap apply`: plan to a private file, show it, ask, and become the apply of exactly that file."""
 
-from tfwrap.commands.session import Session, preload_analysis
-from tfwrap.plan.text import PlanText
+from tfwrap.plantext.text import PlanText
+from tfwrap.terraform.apply_steps import Split, split_apply
 from tfwrap.terraform.approval import Approval
 from tfwrap.terraform.arguments import NotWrappableError
 from tfwrap.terraform.binary import Handover
-from tfwrap.terraform.inquiry import release
+from tfwrap.terraform.closing_note import without_closing_note
+from tfwrap.terraform.queries import release
 from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.routing import Split, split_apply
 from tfwrap.terraform.scratch import Scratch
 from tfwrap.terraform.streams import decode, encode
-from tfwrap.terraform.trailer import without_trailer
+from tfwrap.wrap.session import Session, preload_analysis
 
 
 def run(session: Session) -> int | Handover:
@@ -24,7 +24,7 @@ def run(session: Session) -> int | Handover:
         raise NotWrappableError
     session.require_local_plans()
     if invocation.positionals:
-        from tfwrap.commands.skipping import skip_saved_plan
+        from tfwrap.wrap.skip_apply import skip_saved_plan
 
         return skip_saved_plan(session, invocation.positionals[0])
     split = split_apply(invocation, session.workdir, release(session.terraform))
@@ -42,10 +42,10 @@ def _plan_and_ask(session: Session, split: Split, scratch: Scratch) -> int | Han
     status = relay.run(
         session.terraform, ["plan", "-detailed-exitcode", f"-out={plan_file}", *split.plan_flags], preload_analysis
     )
-    from tfwrap.commands.analysis import analyse, conclude, conclude_failure
-    from tfwrap.commands.skipping import leave_out_skipped
+    from tfwrap.wrap.analysis import analyse, conclude, conclude_failure
+    from tfwrap.wrap.skip_apply import leave_out_skipped
 
-    text = without_trailer(relay.text)
+    text = without_closing_note(relay.text)
     if status not in (0, 2):
         relay.release(None if text == relay.text else encode(text))
         conclude_failure(session)

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import click
 
 from tfwrap import __version__
-from tfwrap.commands.table import print_table
 from tfwrap.errors import TfwrapError, printable
 from tfwrap.render.style import count
+from tfwrap.render.table import print_table
 from tfwrap.rules.discovery import rule_files
 from tfwrap.rules.parse import read_rules
 from tfwrap.rules.ruleset import RuleSet
@@ -52,8 +52,8 @@ class _Checkup:
         self._workdir = workdir
 
     def binary(self) -> None:
-        from tfwrap.commands.binary_access import terraform_in
-        from tfwrap.terraform.inquiry import release
+        from tfwrap.terraform.queries import release
+        from tfwrap.wrap.binary_access import terraform_in
 
         with terraform_in(self._workdir) as terraform:
             found = release(terraform)

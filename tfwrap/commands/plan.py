@@ -2,11 +2,11 @@
 
 from contextlib import ExitStack
 
-from tfwrap.commands.session import Session, preload_analysis
 from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
 from tfwrap.terraform.relay import Relay
 from tfwrap.terraform.scratch import Scratch
 from tfwrap.terraform.streams import encode
+from tfwrap.wrap.session import Session, preload_analysis
 
 
 def run(session: Session) -> int:
@@ -26,8 +26,8 @@ def run(session: Session) -> int:
             flags = [f"-out={plan_file}", *invocation.words(KNOWN_FLAGS["plan"] - {"out"})]
         relay = Relay(session.stdout, session.stderr)
         status = relay.run(session.terraform, ["plan", *flags, *invocation.display], preload_analysis)
-        from tfwrap.commands.analysis import analyse, conclude, conclude_failure
-        from tfwrap.terraform.trailer import as_unsaved
+        from tfwrap.terraform.closing_note import as_unsaved
+        from tfwrap.wrap.analysis import analyse, conclude, conclude_failure
 
         text = as_unsaved(relay.text) if scratch else relay.text
         if status not in (0, 2):

@@ -4,11 +4,9 @@ import os
 
 import click
 
-from tfwrap.commands.inputs import read_plan_input, read_text_input
-from tfwrap.commands.reports import write_reports
 from tfwrap.errors import PlanError, warn
 from tfwrap.plan.load import NEWER_FORMAT, expecting_plan_shape
-from tfwrap.plan.text import PlanText
+from tfwrap.plantext.text import PlanText
 from tfwrap.render.drawing import draw_review
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
@@ -18,6 +16,8 @@ from tfwrap.rules.verdicts import review_plan
 from tfwrap.settings import ReportTargets, load_rules, mode
 from tfwrap.terraform.streams import Output, encode
 from tfwrap.terraform.workdir import Workdir
+from tfwrap.wrap.inputs import read_plan_input, read_text_input
+from tfwrap.wrap.reports import write_reports
 
 
 @click.command(short_help="Judge a saved plan or its JSON")

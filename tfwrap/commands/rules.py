@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from tfwrap.commands.inputs import read_plan_input
-from tfwrap.commands.table import print_table
+from tfwrap.render.table import print_table
 from tfwrap.rules.builtin import provider_catalog, providers
 from tfwrap.rules.findings import Review
 from tfwrap.rules.model import Entry, Rule
@@ -13,6 +12,7 @@ from tfwrap.rules.ruleset import RuleSet, Standing, Status
 from tfwrap.rules.verdicts import review_plan
 from tfwrap.settings import load_rules
 from tfwrap.terraform.workdir import Workdir
+from tfwrap.wrap.inputs import read_plan_input
 
 SCHEMA = Path(__file__).parent.parent / "rules" / "schema.json"
 

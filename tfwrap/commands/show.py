@@ -1,10 +1,10 @@
 """`tfwrap show PLANFILE`."""
 
-from tfwrap.commands.session import Session, preload_analysis
 from tfwrap.errors import RulesError
 from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
 from tfwrap.terraform.relay import Relay
 from tfwrap.terraform.streams import encode
+from tfwrap.wrap.session import Session, preload_analysis
 
 
 def run(session: Session) -> int:
@@ -22,7 +22,7 @@ def run(session: Session) -> int:
     if status := relay.run(session.terraform, args, preload_analysis):
         relay.release()
         return status
-    from tfwrap.commands.analysis import analyse, conclude
+    from tfwrap.wrap.analysis import analyse, conclude
 
     analysis = analyse(session, relay.text, operands[0])
     relay.release(encode(analysis.text))

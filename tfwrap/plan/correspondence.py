@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfwrap.errors import PlanError
-from tfwrap.plan.entries import TextEntry, body_entries
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.text import Block, Part, PlanText
 from tfwrap.plan.values import Document, from_json, walk
+from tfwrap.plantext.entries import TextEntry, body_entries
+from tfwrap.plantext.text import Block, Part, PlanText
 
 # Terraform passes addresses through its colour markup, which swallows these.
 _MARKUP = re.compile(

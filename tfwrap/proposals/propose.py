@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfwrap.diff.likeness import name_rank
-from tfwrap.diff.tree import Diff, DocumentDiff, Edit, FoundList, Kind, ListDiff, ObjectDiff, SecretDiff, children
+from tfwrap.align.likeness import name_rank
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, FoundList, Kind, ListDiff, ObjectDiff, SecretDiff, children
 from tfwrap.plan.model import Plan
 from tfwrap.plan.values import Path, Secret, Value, content, walk
 from tfwrap.proposals.model import Doubt, Proposal, Table

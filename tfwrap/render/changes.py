@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from tfwrap.diff.tree import (
+from tfwrap.align.tree import (
     Diff,
     DocumentDiff,
     Edit,
@@ -16,8 +16,8 @@ from tfwrap.diff.tree import (
     nodes,
     only_empties,
 )
-from tfwrap.plan.entries import INDENT
 from tfwrap.plan.values import Value, is_marked
+from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
 from tfwrap.render.style import SENSITIVE, Style, count, field_name, listing, quote
 from tfwrap.render.syntax import Syntax

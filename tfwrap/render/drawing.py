@@ -3,9 +3,9 @@
 from collections import Counter
 
 from tfwrap.errors import printable
-from tfwrap.plan.entries import INDENT
 from tfwrap.plan.model import Change
-from tfwrap.plan.text import OUTPUTS_TITLE
+from tfwrap.plantext.entries import INDENT
+from tfwrap.plantext.text import OUTPUTS_TITLE
 from tfwrap.render.changes import ChangePainter, is_visible
 from tfwrap.render.notes import computed_line, notes_for
 from tfwrap.render.style import Style, count, quote

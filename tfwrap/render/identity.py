@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from tfwrap.diff.likeness import name_rank
+from tfwrap.align.likeness import name_rank
 from tfwrap.plan.values import Document, Secret, Unknown, Value
 from tfwrap.render.style import field_name
 from tfwrap.render.values import inline

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from tfwrap.diff.tree import Diff, Edit, FoundList, Kind, ObjectDiff, SecretDiff, children
+from tfwrap.align.tree import Diff, Edit, FoundList, Kind, ObjectDiff, SecretDiff, children
 from tfwrap.errors import printable
 from tfwrap.plan.values import Path
 from tfwrap.render.style import Style, count, listing

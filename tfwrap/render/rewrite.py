@@ -3,8 +3,8 @@
 import re
 
 from tfwrap.plan.correspondence import check_same_plan, check_same_values, key_of_block, key_of_change
-from tfwrap.plan.entries import INDENT, TextEntry, body_entries
-from tfwrap.plan.text import Block, Part, PlanText
+from tfwrap.plantext.entries import INDENT, TextEntry, body_entries
+from tfwrap.plantext.text import Block, Part, PlanText
 from tfwrap.render.notes import computed_line, notes_for
 from tfwrap.render.splice import Patch, Splice, splice
 from tfwrap.render.style import Style

@@ -6,7 +6,7 @@ expect, the list is redrawn whole; where no entry is found, Terraform's lines st
 
 from dataclasses import dataclass, field, replace
 
-from tfwrap.diff.tree import (
+from tfwrap.align.tree import (
     Diff,
     DocumentDiff,
     Edit,
@@ -18,8 +18,8 @@ from tfwrap.diff.tree import (
     nodes,
     only_empties,
 )
-from tfwrap.plan.entries import TextEntry
 from tfwrap.plan.values import Path, Secret, is_marked, walk
+from tfwrap.plantext.entries import TextEntry
 from tfwrap.render.changes import ChangePainter, Layout
 from tfwrap.render.style import Style
 from tfwrap.render.syntax import Syntax

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tfwrap.plan.entries import TextEntry
 from tfwrap.plan.values import Value, unwrap
+from tfwrap.plantext.entries import TextEntry
 
 
 @dataclass(frozen=True)

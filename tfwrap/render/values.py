@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tfwrap.errors import printable
-from tfwrap.plan.entries import INDENT
 from tfwrap.plan.values import Document, Secret, Unknown, Value
+from tfwrap.plantext.entries import INDENT
 from tfwrap.render.style import SENSITIVE, UNKNOWN, Style, count, field_name, quote
 from tfwrap.render.syntax import Syntax
 

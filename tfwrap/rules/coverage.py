@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from tfwrap.diff.tolerance import Allowance, Guard, Matcher, Place
+from tfwrap.align.tolerance import Allowance, Guard, Matcher, Place
 from tfwrap.plan.model import Change
 from tfwrap.plan.values import Path
 from tfwrap.rules.model import Entry, Rule

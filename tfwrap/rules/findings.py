@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from tfwrap.diff.tree import FoundList, ListDiff, ObjectDiff
+from tfwrap.align.tree import FoundList, ListDiff, ObjectDiff
 from tfwrap.plan.model import Change, Plan
 from tfwrap.rules.coverage import Coverage
 from tfwrap.rules.ruleset import Standing

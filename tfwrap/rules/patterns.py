@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from tfwrap.diff.order import field_at
+from tfwrap.align.order import field_at
 from tfwrap.plan.values import Document, Path, Unknown, Value, unwrap, walk
 
 ElementPattern = str | Mapping[str, str]

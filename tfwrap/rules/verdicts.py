@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import cache, partial
 
-from tfwrap.diff.compare import compare_resource
-from tfwrap.diff.equality import same
-from tfwrap.diff.tolerance import Scope
-from tfwrap.diff.tree import FoundList, ObjectDiff, find_lists
+from tfwrap.align.compare import compare_resource
+from tfwrap.align.equality import same
+from tfwrap.align.tolerance import Scope
+from tfwrap.align.tree import FoundList, ObjectDiff, find_lists
 from tfwrap.plan.collector import collector_paused
 from tfwrap.plan.load import expecting_plan_shape
 from tfwrap.plan.model import Change, Plan

@@ -12,7 +12,7 @@ from tfwrap.terraform.arguments import (
     Invocation,
     NotWrappableError,
 )
-from tfwrap.terraform.inquiry import Release
+from tfwrap.terraform.queries import Release
 from tfwrap.terraform.variables import RootModule, read_root_module
 from tfwrap.terraform.workdir import Workdir
 

@@ -4,21 +4,21 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from tfwrap.commands.analysis import Analysis, read_plan
-from tfwrap.commands.session import Session
 from tfwrap.errors import PlanError, printable, warn
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.sides import identical
-from tfwrap.plan.text import PlanText, without_progress
+from tfwrap.plantext.text import PlanText, without_progress
 from tfwrap.render.rewrite import rewrite
 from tfwrap.render.style import Style, count, listing
 from tfwrap.rules.findings import Finding, Review
 from tfwrap.rules.verdicts import review_plan
+from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS, Split
 from tfwrap.terraform.arguments import TARGETING, NotWrappableError
-from tfwrap.terraform.routing import PLAN_STEP_FLAGS, Split
+from tfwrap.terraform.closing_note import without_closing_note
 from tfwrap.terraform.spinner import Spinner
 from tfwrap.terraform.streams import decode, encode
-from tfwrap.terraform.trailer import without_trailer
+from tfwrap.wrap.analysis import Analysis, read_plan
+from tfwrap.wrap.session import Session
 
 _HAS_EXCLUDE = (1, 9)
 
@@ -89,7 +89,7 @@ def _plan_again(session: Session, split: Split, review: Review, plan_file: str) 
     narrowed = review_plan(read_plan(session, plan_file), session.rules)
     _check_same_changes(kept, review.plan, narrowed.plan)
 
-    text = rewrite(narrowed, PlanText(without_progress(without_trailer(decode(planned.stdout)))))
+    text = rewrite(narrowed, PlanText(without_progress(without_closing_note(decode(planned.stdout)))))
     flag = "-exclude" if excludes else "-target"
     explanation = (
         f"left out {_names(skipped)} (skip_apply), where only order differs.\n"

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 
-from tfwrap.diff.matching import Pair
-from tfwrap.diff.order import field_at
+from tfwrap.align.matching import Pair
+from tfwrap.align.order import field_at
 from tfwrap.plan.values import Document, Secret, Unknown, Value, content
 
 NAME_FIELDS = ("name", "key", "sid", "id")

@@ -53,9 +53,9 @@ def _read(name: str, workdir: Workdir) -> bytes:
 
 def _shown(saved_plan: bytes, workdir: Workdir) -> bytes:
     """Through a private copy, since the plan may have come down a pipe."""
-    from tfwrap.commands.binary_access import terraform_in
-    from tfwrap.terraform.inquiry import show_json
+    from tfwrap.terraform.queries import show_json
     from tfwrap.terraform.scratch import Scratch
+    from tfwrap.wrap.binary_access import terraform_in
 
     with terraform_in(workdir) as terraform, Scratch() as scratch:
         try:

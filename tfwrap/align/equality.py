@@ -6,9 +6,9 @@ It uses none of the heuristics that pair elements for display, and errs only tow
 from collections.abc import Hashable
 from itertools import repeat
 
-from tfwrap.diff.matching import Pair, group, match
-from tfwrap.diff.order import order_dependence
-from tfwrap.diff.tolerance import Place, Scope
+from tfwrap.align.matching import Pair, group, match
+from tfwrap.align.order import order_dependence
+from tfwrap.align.tolerance import Place, Scope
 from tfwrap.plan.fingerprint import fingerprint
 from tfwrap.plan.values import Document, Unknown, Value, is_marked, unwrap
 

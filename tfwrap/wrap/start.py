@@ -3,11 +3,11 @@
 import os
 from importlib import import_module
 
-from tfwrap.commands.session import Session
 from tfwrap.errors import warn
 from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
 from tfwrap.terraform.binary import Handover, find_binary
 from tfwrap.terraform.signals import Signals
+from tfwrap.wrap.session import Session
 
 
 def run_wrapped(args: list[str], position: int) -> int | Handover:

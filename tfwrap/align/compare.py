@@ -1,12 +1,12 @@
 """Building the aligned difference between two values."""
 
-from tfwrap.diff.equality import is_excused_null
-from tfwrap.diff.matching import Pair
-from tfwrap.diff.order import order_dependence
-from tfwrap.diff.pairing import is_composite, pair_elements
-from tfwrap.diff.sequence import moved_pairs
-from tfwrap.diff.tolerance import Place, Scope
-from tfwrap.diff.tree import (
+from tfwrap.align.equality import is_excused_null
+from tfwrap.align.matching import Pair
+from tfwrap.align.order import order_dependence
+from tfwrap.align.pairing import is_composite, pair_elements
+from tfwrap.align.sequence import moved_pairs
+from tfwrap.align.tolerance import Place, Scope
+from tfwrap.align.tree import (
     Diff,
     DocumentDiff,
     Edit,

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from tests.support.corpus import CASES, plan_of, text_of
 from tests.support.plans import review_of, rule
 from tfwrap.errors import PlanError
-from tfwrap.plan.entries import body_entries
-from tfwrap.plan.text import Part, PlanText
-from tfwrap.plan.triage import could_hold_noise
+from tfwrap.plantext.entries import body_entries
+from tfwrap.plantext.text import Part, PlanText
+from tfwrap.plantext.triage import could_hold_noise
 from tfwrap.render.rewrite import rewrite
 
 SAMPLES = [name for name in CASES if len(text_of(name)) < 6000]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar, TypeAlias
 
-from tfwrap.diff.tolerance import Place
+from tfwrap.align.tolerance import Place
 from tfwrap.plan.values import Path, Value
 
 

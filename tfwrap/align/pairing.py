@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable
 
-from tfwrap.diff.equality import same, tokens
-from tfwrap.diff.likeness import MAX_COMBINATIONS, pair_alike, unpaired
-from tfwrap.diff.matching import Pair, group, match
-from tfwrap.diff.order import field_at, keys_of
-from tfwrap.diff.sequence import common_subsequence
-from tfwrap.diff.tolerance import Place, Scope
+from tfwrap.align.equality import same, tokens
+from tfwrap.align.likeness import MAX_COMBINATIONS, pair_alike, unpaired
+from tfwrap.align.matching import Pair, group, match
+from tfwrap.align.order import field_at, keys_of
+from tfwrap.align.sequence import common_subsequence
+from tfwrap.align.tolerance import Place, Scope
 from tfwrap.plan.values import Value, content
 
 

@@ -64,5 +64,5 @@ class Session:
 @cache
 def preload_analysis() -> None:
     """Called while Terraform runs, when the time costs nothing."""
-    import_module("tfwrap.commands.analysis")
-    import_module("tfwrap.terraform.trailer")
+    import_module("tfwrap.wrap.analysis")
+    import_module("tfwrap.terraform.closing_note")

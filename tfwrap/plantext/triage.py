@@ -5,8 +5,8 @@ A wrong "no" costs an annotation and can hide nothing.
 
 import re
 
-from tfwrap.plan.entries import TextEntry, body_entries
-from tfwrap.plan.text import Block, Part, PlanText
+from tfwrap.plantext.entries import TextEntry, body_entries
+from tfwrap.plantext.text import Block, Part, PlanText
 
 _SCALAR = r'"(?:[^"\\]|\\.)*"|[\w.+-]+|\([a-z ]+\)'
 _ELEMENT = re.compile(rf"({_SCALAR})(?: -> ({_SCALAR}))?,")

@@ -16,7 +16,7 @@ def as_unsaved(text: str) -> str:
     return _SAVED.sub(_unsaved_note, text)
 
 
-def without_trailer(text: str) -> str:
+def without_closing_note(text: str) -> str:
     """The text as apply prints it above its prompt."""
     return _SAVED.sub("", text)
 

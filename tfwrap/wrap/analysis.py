@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass
 
-from tfwrap.commands.reports import write_failure, write_reports
-from tfwrap.commands.session import Session
 from tfwrap.errors import PlanError, warn
-from tfwrap.plan.entries import body_entries
 from tfwrap.plan.load import NEWER_FORMAT, load_plan
 from tfwrap.plan.model import Plan
-from tfwrap.plan.text import PlanText
-from tfwrap.plan.triage import could_hold_noise, two_sided_blocks
+from tfwrap.plantext.entries import body_entries
+from tfwrap.plantext.text import PlanText
+from tfwrap.plantext.triage import could_hold_noise, two_sided_blocks
 from tfwrap.proposals.memory import forget_plan, remember_plan
 from tfwrap.render.rewrite import rewrite
 from tfwrap.rules.findings import Review
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.rules.verdicts import review_plan
+from tfwrap.terraform.apply_steps import read_once_file
 from tfwrap.terraform.arguments import VARIABLES
-from tfwrap.terraform.inquiry import show_json
-from tfwrap.terraform.routing import read_once_file
+from tfwrap.terraform.queries import show_json
+from tfwrap.wrap.reports import write_failure, write_reports
+from tfwrap.wrap.session import Session
 
 
 @dataclass(frozen=True)

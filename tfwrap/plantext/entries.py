@@ -6,7 +6,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from tfwrap.plan.text import Block, PlanText, Span
+from tfwrap.plantext.text import Block, PlanText, Span
 
 INDENT = 4
 _NAME = re.compile(r'([\w-]+|"(?:[^"\\]|\\.)*")( += | [{("])')

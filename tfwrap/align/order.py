@@ -4,8 +4,8 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from tfwrap.diff.matching import Pair, group
-from tfwrap.diff.tolerance import Guard
+from tfwrap.align.matching import Pair, group
+from tfwrap.align.tolerance import Guard
 from tfwrap.plan.fingerprint import fingerprint
 from tfwrap.plan.values import Document, Secret, Value, content, walk
 

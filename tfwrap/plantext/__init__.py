@@ -1,0 +1,1 @@
+"""Terraform's plan text, as spans that join up to the input."""

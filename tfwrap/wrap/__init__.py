@@ -1,0 +1,1 @@
+"""One run of plan, apply or show, from Terraform's start to the last report."""
