@@ -6,8 +6,13 @@ A passed-through command pays for every import here, so all else is imported on 
 import os
 import sys
 
-from tfwrap.errors import TfwrapError, warn
-from tfwrap.terraform.binary import (
+# Ctrl-C can come at any line, so the hooks that keep it from printing a traceback go in before all else.
+_print_exception, _print_unraisable = sys.excepthook, sys.unraisablehook
+sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else _print_exception(kind, *rest)
+sys.unraisablehook = lambda lost: None if lost.exc_type is KeyboardInterrupt else _print_unraisable(lost)
+
+from tfwrap.errors import TfwrapError, warn  # noqa: E402
+from tfwrap.terraform.binary import (  # noqa: E402
     Handover,
     called_by_terraform_name,
     find_binary,
@@ -31,6 +36,10 @@ def main() -> int:
     except TfwrapError as error:
         warn(str(error))
         return 1
+    except OSError as error:  # such as a full disk behind stdout
+        warn(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again when it flushes at exit
+        return 1
     assert isinstance(outcome, int)
     if outcome < 0:  # Terraform died by a signal, or would have.
         reset_signal(-outcome)
@@ -50,14 +59,15 @@ def dispatch(args: list[str]) -> int | Handover:
         from tfwrap.commands.cli import run_own_command
 
         return run_own_command(args[position:], chdir=args[0].partition("=")[2] if position else None)
-    reset_signal(SIGINT, unless_ignored=True)  # no traceback on Ctrl-C
-    if command in WRAPPED and os.environ.get("TFWRAP_MODE") != "off":
+    reset_signal(SIGINT, unless_ignored=True)  # Ctrl-C ends tfwrap as it ends a Terraform that is starting
+    if command in WRAPPED and (os.environ.get("TFWRAP_MODE") != "off" or os.environ.get("TFWRAP_REPORT")):
         import gc
+        from importlib import import_module
 
         gc.disable()  # This process is short-lived, and Terraform waits for its imports.
         from tfwrap.wrap.start import run_wrapped
 
-        outcome = run_wrapped(args, position)
+        outcome = run_wrapped(import_module(f"tfwrap.commands.{command}").run, args, position)
         if isinstance(outcome, int) and outcome >= 0:
             os._exit(outcome)  # Nothing is buffered, and Python takes longer to shut down than tfwrap to finish.
         return outcome

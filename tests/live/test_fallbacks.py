@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+from importlib import import_module
 from types import SimpleNamespace
 
 import pyte
@@ -216,7 +217,7 @@ def test_a_full_temp_folder(noisy, monkeypatch, capfd, command):
     monkeypatch.setenv("TFWRAP_BINARY", str(noisy.binary))
     monkeypatch.setattr("tempfile.tempdir", str(noisy.temp_folder))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
-    assert run_wrapped([command], 0).args == [command]
+    assert run_wrapped(import_module(f"tfwrap.commands.{command}").run, [command], 0).args == [command]
     notice = f"tfwrap: running plain terraform, because the temp folder {noisy.temp_folder} is full\n"
     assert capfd.readouterr() == ("", notice)
     assert not noisy.private_folders()

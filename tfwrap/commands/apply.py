@@ -1,6 +1,9 @@
 """`tfwrap apply`: plan to a private file, show it, ask, and become the apply of exactly that file."""
 
-from tfwrap.plantext.text import PlanText
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from tfwrap.terraform.apply_steps import Split, split_apply
 from tfwrap.terraform.approval import Approval
 from tfwrap.terraform.arguments import NotWrappableError
@@ -10,10 +13,18 @@ from tfwrap.terraform.queries import release
 from tfwrap.terraform.relay import Relay
 from tfwrap.terraform.scratch import Scratch
 from tfwrap.terraform.streams import decode, encode
-from tfwrap.wrap.session import Session, preload_analysis
+from tfwrap.wrap.backends import run_remotely
+from tfwrap.wrap.guard import guard
+from tfwrap.wrap.pipeline import Shown, run_terraform, show_failure, show_plan
+from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.wrap.session import Session
+
+if TYPE_CHECKING:
+    from tfwrap.wrap.analysis import Analysis
 
 
 def run(session: Session) -> int | Handover:
+    """Nothing is applied unless the plan was written to stdout in full and no signal has come."""
     invocation = session.invocation
     rules = session.read_rule_files()
     may_skip = rules is not None and rules.skips_applies
@@ -22,11 +33,10 @@ def run(session: Session) -> int | Handover:
     # Nobody reads this plan first, and splitting it would make queued jobs fail with a stale plan.
     if (invocation.positionals or invocation.is_on("auto-approve")) and not may_skip:
         raise NotWrappableError
-    session.require_local_plans()
+    if (outcome := run_remotely(session)) is not None:
+        return outcome
     if invocation.positionals:
-        from tfwrap.wrap.skip_apply import skip_saved_plan
-
-        return skip_saved_plan(session, invocation.positionals[0])
+        return _skip_saved_plan(session, invocation.positionals[0])
     split = split_apply(invocation, session.workdir, release(session.terraform))
     with Scratch() as scratch:
         scratch.require_room()
@@ -36,34 +46,53 @@ def run(session: Session) -> int | Handover:
         return outcome
 
 
+def _skip_saved_plan(session: Session, plan_file: str) -> int:
+    """A saved plan is skipped whole or goes to plain Terraform: it is never exchanged for another."""
+    if plan_file.startswith("-") or not (session.workdir.path / plan_file).is_file():
+        raise NotWrappableError
+    remark = None
+    with guard(session.signals) as judging:
+        from tfwrap.wrap.skip_apply import skip_saved_plan
+
+        remark = skip_saved_plan(session, plan_file)
+    if remark is None:
+        raise NotWrappableError(judging.fault)
+    session.stdout.write(encode(remark))
+    return 0
+
+
 def _plan_and_ask(session: Session, split: Split, scratch: Scratch) -> int | Handover:
     plan_file = str(scratch.path / "plan")
     relay = Relay(session.stdout, session.stderr, reword_errors=_as_usage_of_apply)
-    status = relay.run(
-        session.terraform, ["plan", "-detailed-exitcode", f"-out={plan_file}", *split.plan_flags], preload_analysis
-    )
-    from tfwrap.wrap.analysis import analyse, conclude, conclude_failure
-    from tfwrap.wrap.skip_apply import leave_out_skipped
-
+    status = run_terraform(session, relay, ["plan", "-detailed-exitcode", f"-out={plan_file}", *split.plan_flags])
     text = without_closing_note(relay.text)
     if status not in (0, 2):
-        relay.release(None if text == relay.text else encode(text))
-        conclude_failure(session)
+        show_failure(session, relay, text)
         if status == 1:
             scratch.require_room()  # If the private file was the cause, plain Terraform will succeed.
         return status
-    # A shim may turn exit code 2 into 0, so only the text can show that there is nothing to approve.
-    has_changes = status == 2 or not PlanText(decode(relay.passed_on) + text).has_nothing_to_approve
 
-    analysis = analyse(session, text, plan_file)
-    chosen = leave_out_skipped(session, split, analysis, plan_file)
-    relay.release(encode(chosen.text))
-    conclude(session, analysis)
-    if session.stopped or chosen.plan_file is None:
+    def revise(analysis: Analysis) -> Shown:
+        from tfwrap.wrap.skip_apply import leave_out_skipped
+
+        return leave_out_skipped(session, split, analysis, plan_file)
+
+    # A shim may turn exit code 2 into 0, so only the text can show that there is nothing to approve.
+    has_changes = status == 2 or not _shows_nothing_to_approve(session, decode(relay.passed_on) + text)
+    shown = show_plan(session, relay, text, saved_plan(session, plan_file), revise)
+    if session.stopped or shown.plan_file is None:
         return 0
     if has_changes and not session.invocation.is_on("auto-approve") and not _approved(session, split):
         return 1
-    return session.terraform.handover([*split.apply_args, chosen.plan_file])
+    return session.terraform.handover([*split.apply_args, shown.plan_file])
+
+
+def _shows_nothing_to_approve(session: Session, text: str) -> bool:
+    with guard(session.signals):
+        from tfwrap.plantext.text import PlanText
+
+        return PlanText(text).has_nothing_to_approve
+    return False
 
 
 def _as_usage_of_apply(errors: bytes) -> bytes:

@@ -1,46 +1,42 @@
 """`tfwrap plan`."""
 
-from contextlib import ExitStack
-
 from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
+from tfwrap.terraform.binary import Handover
 from tfwrap.terraform.relay import Relay
 from tfwrap.terraform.scratch import Scratch
-from tfwrap.terraform.streams import encode
-from tfwrap.wrap.session import Session, preload_analysis
+from tfwrap.wrap.backends import run_remotely
+from tfwrap.wrap.pipeline import run_terraform, show_failure, show_plan
+from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.wrap.session import Session
 
 
-def run(session: Session) -> int:
+def run(session: Session) -> int | Handover:
+    """Plan, to a private file unless the user names one. Exit code 2 becomes 0 if every change is hidden."""
     invocation = session.invocation
     session.read_rule_files()
     if invocation.positionals:
         raise NotWrappableError
-    session.require_local_plans()
-    flags = invocation.words(KNOWN_FLAGS["plan"])
-    with ExitStack() as stack:
-        plan_file, scratch = invocation.last("out"), None
-        if not plan_file:
-            scratch = stack.enter_context(Scratch())
-            scratch.require_room()
-            plan_file = str(scratch.path / "plan")
-            # It goes first: behind a flag that Terraform rejects, it would cause a second error.
-            flags = [f"-out={plan_file}", *invocation.words(KNOWN_FLAGS["plan"] - {"out"})]
-        relay = Relay(session.stdout, session.stderr)
-        status = relay.run(session.terraform, ["plan", *flags, *invocation.display], preload_analysis)
-        from tfwrap.terraform.closing_note import as_unsaved
-        from tfwrap.wrap.analysis import analyse, conclude, conclude_failure
-
-        text = as_unsaved(relay.text) if scratch else relay.text
-        if status not in (0, 2):
-            relay.release(None if text == relay.text else encode(text))
-            conclude_failure(session)
-            if scratch and status == 1:
-                scratch.require_room()  # If the private file was the cause, plain Terraform will succeed.
-            return status
-        analysis = analyse(session, text, plan_file if scratch else as_operand(plan_file))
-    relay.release(encode(analysis.text))
-    conclude(session, analysis)
-    return 0 if status == 2 and analysis.review and analysis.review.all_hidden else status
+    if (outcome := run_remotely(session)) is not None:
+        return outcome
+    if plan_file := invocation.last("out"):
+        return _plan(session, invocation.words(KNOWN_FLAGS["plan"]), plan_file)
+    with Scratch() as scratch:
+        scratch.require_room()
+        plan_file = str(scratch.path / "plan")
+        # -out goes first: behind a flag that Terraform rejects, it would cause a second error.
+        status = _plan(session, [f"-out={plan_file}", *invocation.words(KNOWN_FLAGS["plan"] - {"out"})], plan_file)
+        if status == 1:
+            scratch.require_room()  # If the private file was the cause, plain Terraform will succeed.
+        return status
 
 
-def as_operand(path: str) -> str:
-    return f"./{path}" if path.startswith("-") else path
+def _plan(session: Session, flags: list[str], plan_file: str) -> int:
+    relay = Relay(session.stdout, session.stderr)
+    status = run_terraform(session, relay, ["plan", *flags, *session.invocation.display])
+    from tfwrap.terraform.closing_note import as_unsaved
+
+    text = relay.text if session.invocation.last("out") else as_unsaved(relay.text)
+    if status not in (0, 2):
+        show_failure(session, relay, text)
+        return status
+    return 0 if show_plan(session, relay, text, saved_plan(session, plan_file)).all_hidden else status

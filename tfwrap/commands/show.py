@@ -2,31 +2,34 @@
 
 from tfwrap.errors import RulesError
 from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
+from tfwrap.terraform.binary import Handover
 from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.streams import encode
-from tfwrap.wrap.session import Session, preload_analysis
+from tfwrap.wrap.backends import run_remotely
+from tfwrap.wrap.pipeline import run_terraform, show_plan
+from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.wrap.session import Session
+from tfwrap.wrap.stale_report import void_report
 
 
-def run(session: Session) -> int:
+def run(session: Session) -> int | Handover:
+    """Show a saved plan redrawn. Anything else that `show` takes goes to plain Terraform."""
     invocation = session.invocation
     operands = [*invocation.positionals, *invocation.values("plan")]
     if len(operands) != 1 or operands[0].startswith("-") or not _is_saved_plan(session, operands[0]):
         raise NotWrappableError
+    void_report()
     try:
         session.read_rule_files()
     except RulesError as error:
         raise NotWrappableError(f"a rules file is broken: {error}") from None
-    session.require_local_plans()
+    if (outcome := run_remotely(session)) is not None:
+        return outcome
     relay = Relay(session.stdout, session.stderr)
     args = ["show", *invocation.display, *invocation.words(KNOWN_FLAGS["show"]), *invocation.positionals]
-    if status := relay.run(session.terraform, args, preload_analysis):
+    if status := run_terraform(session, relay, args):
         relay.release()
         return status
-    from tfwrap.wrap.analysis import analyse, conclude
-
-    analysis = analyse(session, relay.text, operands[0])
-    relay.release(encode(analysis.text))
-    conclude(session, analysis)
+    show_plan(session, relay, relay.text, saved_plan(session, operands[0]))
     return 0
 
 

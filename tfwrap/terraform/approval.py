@@ -21,7 +21,7 @@ class Approval:
 
     def ask(self, signals: Signals) -> bool:
         self._say(self.stdout, self._question())
-        if self.stdout.broken:
+        if self.stdout.error:
             return False
         try:
             with signals.raising():

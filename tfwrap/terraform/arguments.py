@@ -29,7 +29,8 @@ _TRUE, _FALSE = ("1", "t", "T", "true", "TRUE", "True"), ("0", "f", "F", "false"
 _DISPLAY = re.compile(
     r"-no-color|-compact-warnings|-concise|-consolidate-(warnings|errors)(=true|=false)?|-deprecation=module:.*"
 )
-_NO_PLAN_SHOWN = re.compile(r"-v|--?version|-h|--?help|--?json(=.*)?|--?json-into(=.*)?", re.S)
+_HELP = re.compile(r"-v|--?version|-h|--?help")
+_NO_PLAN_SHOWN = re.compile(rf"{_HELP.pattern}|--?json(=.*)?|--?json-into(=.*)?", re.S)
 _ENV_TOKEN = re.compile(r"""[ \t\r\n]+|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|.""", re.S)
 STEP_VARIABLES = ("TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_show")
 
@@ -92,6 +93,16 @@ def parse_invocation(args: list[str], position: int) -> Invocation:
     return Invocation(
         args[0].partition("=")[2] if position else None, command, display, tuple(flags), tuple(rest[::-1])
     )
+
+
+def makes_plan(args: list[str]) -> bool:
+    """Whether the subcommand and its words make a new plan, even if they cannot be parsed."""
+    command, *words = [word for word in args if not _DISPLAY.fullmatch(word)]
+    if command not in ("plan", "apply") or any(map(_HELP.fullmatch, words)):
+        return False
+    flag, last = ["", "-", *words][-2:]
+    is_value = flag.startswith("-") and flag.lstrip("-") in KNOWN_FLAGS["apply"] - _SWITCHES
+    return command == "plan" or last.startswith("-") or is_value
 
 
 def _flag(word: str, rest: list[str], command: str) -> Flag:

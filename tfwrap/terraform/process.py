@@ -29,6 +29,7 @@ class Terraform:
         self.binary = binary
         self.chdir = chdir
         self.signals = signals
+        self.has_faced_user = False  # whether a step has run with the user's input and output
 
     def run(
         self,
@@ -39,15 +40,29 @@ class Terraform:
         env: dict[str, str] | None = None,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> int:
-        """`outputs` take stdout and, if there are two, stderr. `meanwhile` is called now and then."""
-        args = self._with_chdir(args)
+        """Run to its end and return the exit status, which is negative for death by a signal.
+
+        `outputs` take stdout and, if there are two, stderr. `meanwhile` is called now and then.
+        """
+        self.has_faced_user |= interactive
+        with self.signals.postponed():
+            return self._run(self._with_chdir(args), outputs, interactive, env or {}, meanwhile)
+
+    def _run(
+        self,
+        args: list[str],
+        outputs: list[tuple[Channel, Sink]],
+        interactive: bool,
+        env: dict[str, str],
+        meanwhile: Callable[[], None],
+    ) -> int:
         try:
             child = subprocess.Popen(
                 [self.binary, *args],
                 stdin=None if interactive else subprocess.DEVNULL,
                 stdout=outputs[0][0].writer,
                 stderr=outputs[1][0].writer if len(outputs) > 1 else None,
-                env=marked_as_own(environment(inner=True) | (env or {}), self.binary, args),
+                env=marked_as_own(environment(inner=True) | env, self.binary, args),
                 close_fds=False,  # -var-file=<(...) names an inherited descriptor
             )
         except OSError as error:

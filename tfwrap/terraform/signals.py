@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,8 +20,8 @@ GRACE_SECONDS = 0.03
 WAKE_SECONDS = 0.2
 
 
-class InterruptError(Exception):
-    pass
+class InterruptError(BaseException):
+    """A signal has ended a block of `Signals.raising`. Like KeyboardInterrupt, it passes `except Exception`."""
 
 
 class Signals:
@@ -29,7 +30,7 @@ class Signals:
     def __init__(self) -> None:
         self.received: list[int] = []
         self._undelivered: list[int] = []
-        self._child: subprocess.Popen[bytes] | None = None
+        self._children: list[subprocess.Popen[bytes]] = []
         self._witness: subprocess.Popen[bytes] | None = None
         self._busy = False
         self._raising = False
@@ -56,51 +57,85 @@ class Signals:
 
     @contextmanager
     def forwarding_to(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
-        """The witness starts after the child, so it cannot see a signal that the child missed."""
-        self._witness = _start_witness()
-        self._child = child
+        """Blocks may nest. The witness starts after the first child, so it sees no signal that the child missed."""
+        if not self._children:
+            self._witness = _start_witness()
+        self._children.append(child)
         try:
             self._deliver()
             yield
         finally:
-            self._child = None
-            _dismiss(self._witness)
+            self._children.pop()
+            if self._witness and not self._children:
+                _dismiss(self._witness)
+
+    def kill_children(self) -> None:
+        for child in self._children:
+            child.kill()
 
     @contextmanager
-    def raising(self) -> Iterator[None]:
-        """Raise InterruptError on a signal, past or future, to get out of a blocking read."""
-        # A signal that comes just before the read starts does not wake it, so a timer does.
-        previous = signal.signal(signal.SIGALRM, lambda *_: None)
+    def raising(self, *, past: bool = True) -> Iterator[None]:
+        """Raise InterruptError on a signal, even in a blocking read. With `past`, an earlier signal counts too."""
+        ignored = 0 if past else len(self.received)
+
+        def check(*_: object) -> None:
+            if len(self.received) > ignored:
+                self._raise_once()
+
+        def rearm(lost: sys.UnraisableHookArgs) -> None:
+            if lost.exc_type is InterruptError:  # Python drops what is raised in a finalizer
+                self._raising = True
+            else:
+                previous_hook(lost)
+
+        # A signal that comes just before a read starts does not wake it, so a timer does.
+        previous, previous_hook = signal.signal(signal.SIGALRM, check), sys.unraisablehook
+        sys.unraisablehook = rearm
         signal.setitimer(signal.ITIMER_REAL, WAKE_SECONDS, WAKE_SECONDS)
         try:
             self._raising = True
-            if self.received:
-                raise InterruptError
+            check()
             yield
         finally:
             self._raising = False
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
+            sys.unraisablehook = previous_hook
+
+    @contextmanager
+    def postponed(self) -> Iterator[None]:
+        """Within `raising`, let this block finish first: a child must be waited for, whatever it is sent."""
+        raising, self._raising = self._raising, False
+        try:
+            yield
+        finally:
+            self._raising = raising
+        if self.received:
+            self._raise_once()
 
     def _handle(self, number: int, _frame: FrameType | None) -> None:
         self.received.append(number)
         self._undelivered.append(number)
+        self._raise_once()
+        self._deliver()
+
+    def _raise_once(self) -> None:
         if self._raising:
             self._raising = False
             raise InterruptError
-        self._deliver()
 
     def _deliver(self) -> None:
         if self._busy:  # called from a handler that interrupted this very loop
             return
         self._busy = True
         try:
-            while self._undelivered and self._child and self._witness:
+            while self._undelivered and self._children and self._witness:
                 number = self._undelivered.pop(0)
                 time.sleep(GRACE_SECONDS)
                 witness, self._witness = self._witness, _start_witness()
                 if _dismiss(witness) >= 0:
-                    self._child.send_signal(number)
+                    for child in self._children:
+                        child.send_signal(number)
         finally:
             self._busy = False
 

@@ -1,11 +1,12 @@
 """The user's stdout and stderr, and stand-ins for them that Terraform cannot tell apart."""
 
-import errno
 import fcntl
 import os
 import select
 import termios
 from contextlib import suppress
+
+from tfwrap.errors import TfwrapError
 
 
 def decode(data: bytes) -> str:
@@ -17,25 +18,41 @@ def encode(text: str) -> bytes:
 
 
 class Output:
-    """Writing never fails, so that Terraform is always drained and gets to release its lock."""
+    """A descriptor to which writing never raises, so that Terraform is always drained and gets to release its lock."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
-        self.broken = False  # the reader has gone, which would have killed bare Terraform
+        self.error: OSError | None = None  # the first failure; nothing is written after it
+
+    @property
+    def broken(self) -> bool:
+        """Whether the reader has gone, which would have killed bare Terraform."""
+        return isinstance(self.error, BrokenPipeError)
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)
-        while rest and not self.broken:
+        while rest and not self.error:
             try:
                 rest = rest[os.write(self.descriptor, rest) :]
             except BlockingIOError:
                 select.select([], [self.descriptor], [])
             except OSError as error:
-                self.broken = error.errno == errno.EPIPE
-                return
+                self.error = error
+
+    def require_written(self) -> None:
+        """Raise TfwrapError if a write has failed, unless that is because the reader wanted no more."""
+        if self.error and not self.broken:
+            raise TfwrapError(f"cannot write the output: {self.error.strerror}")
 
     def shares_file_with(self, other: "Output") -> bool:
         return os.path.samestat(os.fstat(self.descriptor), os.fstat(other.descriptor))
+
+
+def print_result(text: str) -> None:
+    """Write a command's result to stdout. Raises TfwrapError if it is lost, unless the reader wanted no more."""
+    stdout = Output(1)
+    stdout.write(encode(text))
+    stdout.require_written()
 
 
 class Channel:

@@ -36,11 +36,16 @@ class Workdir:
             return None
 
     @property
+    def uses_server(self) -> bool:
+        """Whether the backend can run plans on a server of its own."""
+        return self.backend in REMOTE_BACKENDS
+
+    @property
     def backend_obstacle(self) -> str | None:
         """Why no plan file may be asked for: a remote backend would turn it into a run that can be applied."""
         if self.backend is None:
             return f"the backend's record in {self.data_dir} cannot be read"
-        return f"the {self.backend} backend keeps its plans on the server" if self.backend in REMOTE_BACKENDS else None
+        return f"the {self.backend} backend keeps its plans on the server" if self.uses_server else None
 
     def locked_version(self, provider: str) -> str | None:
         """For a source address, whatever its registry, or for a bare provider name."""

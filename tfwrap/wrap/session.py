@@ -6,14 +6,13 @@ Terraform waits for all that this module imports, so none of it uses dataclasses
 from __future__ import annotations
 
 import signal
-from functools import cache, cached_property
-from importlib import import_module
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfwrap.rules.discovery import rule_files
 from tfwrap.settings import ReportTargets, load_rules, mode
-from tfwrap.terraform.arguments import Invocation, NotWrappableError
+from tfwrap.terraform.arguments import Invocation
 from tfwrap.terraform.binary import Handover, behind_ci_wrapper
 from tfwrap.terraform.process import Terraform
 from tfwrap.terraform.signals import Signals
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class Session:
+    """One wrapped call: its arguments, folder, binary, rules, report targets and output streams."""
+
     def __init__(self, binary: str, invocation: Invocation, signals: Signals) -> None:
         self.invocation = invocation
         self.signals = signals
@@ -32,6 +33,7 @@ class Session:
         self.terraform = Terraform(behind_ci_wrapper(binary), invocation.chdir, signals)
         self.reports = ReportTargets()
         self.stdout, self.stderr = Output(1), Output(2)
+        self.status_is_final = False  # whether Terraform's exit status already accounts for any signal
 
     @cached_property
     def rules(self) -> RuleSet:
@@ -41,28 +43,19 @@ class Session:
         """Called before Terraform starts, so that a broken file stops everything. None if there is no file."""
         return self.rules if mode() != "off" and rule_files(self.workdir.path) else None
 
-    def require_local_plans(self) -> None:
-        if obstacle := self.workdir.backend_obstacle:
-            raise NotWrappableError(obstacle)
-
     @property
     def stopped(self) -> bool:
-        """Whether bare Terraform would have been interrupted or killed by now."""
-        return bool(self.signals.received or self.stdout.broken or self.stderr.broken)
+        """Whether the run must end without a further step, because of a signal or output that was lost."""
+        return bool(self.signals.received or self.stdout.error or self.stderr.broken)
 
     def finish(self, outcome: int | Handover) -> int | Handover:
-        """The outcome, or the way in which bare Terraform would have ended instead."""
+        """The outcome, or the way in which a stopped run ends instead. A negative number is death by that signal."""
         if isinstance(outcome, int) and outcome < 0:
             return outcome
         if self.stdout.broken or self.stderr.broken:
             return -signal.SIGPIPE
-        if self.signals.received and (isinstance(outcome, Handover) or outcome in (0, 1, 2)):
+        ordinary = outcome in (0, 1, 2) and not self.status_is_final
+        if self.signals.received and (isinstance(outcome, Handover) or ordinary):
             return self.signals.exit_status
+        self.stdout.require_written()
         return outcome
-
-
-@cache
-def preload_analysis() -> None:
-    """Called while Terraform runs, when the time costs nothing."""
-    import_module("tfwrap.wrap.analysis")
-    import_module("tfwrap.terraform.closing_note")

@@ -1,24 +1,29 @@
 """Where plan, apply and show begin, and where they fall back to plain Terraform."""
 
 import os
-from importlib import import_module
+from collections.abc import Callable
 
-from tfwrap.errors import warn
-from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
+from tfwrap.errors import TfwrapError, warn
+from tfwrap.terraform.arguments import NotWrappableError, makes_plan, parse_invocation
 from tfwrap.terraform.binary import Handover, find_binary
 from tfwrap.terraform.signals import Signals
+from tfwrap.wrap.guard import describe
 from tfwrap.wrap.session import Session
+from tfwrap.wrap.stale_report import void_report
 
 
-def run_wrapped(args: list[str], position: int) -> int | Handover:
+def run_wrapped(command: Callable[[Session], int | Handover], args: list[str], position: int) -> int | Handover:
+    """Run `command` for the user's `args`, whose subcommand is at `position`, or hand them to plain Terraform."""
+    if makes_plan(args[position:]):
+        void_report()
     binary, signals = find_binary(args), Signals()
     outcome: int | Handover
     try:
-        _require_open_streams()
-        invocation = parse_invocation(args, position)
-        session = Session(binary, invocation, signals)
+        if os.environ.get("TFWRAP_MODE") == "off" or not _streams_are_open():
+            raise NotWrappableError
+        session = Session(binary, parse_invocation(args, position), signals)
         with signals:
-            outcome = session.finish(import_module(f"tfwrap.commands.{invocation.command}").run(session))
+            outcome = session.finish(_run(command, session))
     except NotWrappableError as plain:
         if plain.reason and not signals.received:
             warn(f"running plain {os.path.basename(binary)}, because {plain.reason}")
@@ -27,9 +32,21 @@ def run_wrapped(args: list[str], position: int) -> int | Handover:
     return signals.exit_status if signals.received and isinstance(outcome, Handover) else outcome
 
 
-def _require_open_streams() -> None:
+def _run(command: Callable[[Session], int | Handover], session: Session) -> int | Handover:
+    """A bug outside the pipeline's guard hands the call over, unless Terraform has already printed or asked."""
+    try:
+        return command(session)
+    except (TfwrapError, NotWrappableError):
+        raise
+    except Exception as error:
+        kind = TfwrapError if session.terraform.has_faced_user else NotWrappableError
+        raise kind(describe(error)) from None
+
+
+def _streams_are_open() -> bool:
     try:
         for descriptor in range(3):
             os.fstat(descriptor)
     except OSError:
-        raise NotWrappableError from None
+        return False
+    return True

@@ -1,0 +1,111 @@
+"""What plan, apply and show do with a plan that Terraform has printed: analyse it, show it, and record it.
+
+Each step runs under the guard, so the worst that can happen is that the user gets Terraform's own text. The heavy
+modules are imported inside the steps, because Terraform waits for all that this module imports.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfwrap.errors import warn
+from tfwrap.terraform.relay import Relay
+from tfwrap.terraform.streams import encode
+from tfwrap.wrap.guard import guard
+from tfwrap.wrap.saved_plan import PlanSource
+from tfwrap.wrap.session import Session
+
+if TYPE_CHECKING:
+    from tfwrap.wrap.analysis import Analysis
+
+
+class Shown(NamedTuple):
+    """The text that the user sees, and what follows from it."""
+
+    text: str
+    plan_file: str | None  # what an approval applies; None if nothing is to be sent
+    all_hidden: bool = False
+
+
+def run_terraform(session: Session, relay: Relay, args: list[str]) -> int:
+    """Run the step that prints the plan, which `relay` holds back. Returns Terraform's exit status."""
+    return relay.run(session.terraform, args, meanwhile=_import_analysis)
+
+
+def show_plan(
+    session: Session,
+    relay: Relay,
+    text: str,
+    source: PlanSource,
+    revise: Callable[[Analysis], Shown] | None = None,
+) -> Shown:
+    """Release `text` redrawn, then write the reports and the memory for `allow`. Never raises.
+
+    `text` is what bare Terraform would have printed for `source`. `revise` lets apply change what is shown and sent.
+    After a fault or a signal, the result is `text` and the whole plan.
+    """
+    shown, analysis = Shown(text, source.file), None
+    with guard(session.signals) as analysing:
+        from tfwrap.wrap.analysis import analyse
+
+        found = analyse(session, text, source)
+        shown, analysis = revise(found) if revise else Shown(found.text, source.file, found.all_hidden), found
+    relay.release(encode(shown.text))
+    if session.stopped:
+        return shown
+    if analysis is None:
+        warn(f"this plan is shown unchanged, because {analysing.fault}")
+        _record_failure(session, str(analysing.fault))
+    else:
+        _record(session, analysis)
+    return shown
+
+
+def show_failure(session: Session, relay: Relay, text: str) -> None:
+    """Release the text of a plan that failed, and say so in the reports. Never raises."""
+    relay.release(None if text == relay.text else encode(text))
+    _record_failure(session, "planning failed")
+
+
+def _record(session: Session, analysis: Analysis) -> None:
+    from tfwrap.wrap.analysis import remember, report
+
+    for notice in analysis.notices:
+        warn(notice)
+    _forget(session)
+    with guard(session.signals) as reporting:
+        report(session, analysis)
+    if reporting.fault:
+        warn(f"this plan has no report, because {reporting.fault}")
+        _record_failure(session, reporting.fault)
+    with guard(session.signals) as remembering:
+        remember(session, analysis)
+    if remembering.fault:
+        warn(f"cannot keep this plan's noise for `tfwrap allow`, because {remembering.fault}")
+
+
+def _record_failure(session: Session, reason: str) -> None:
+    _forget(session)
+    with guard(session.signals):
+        from tfwrap.wrap.reports import write_failure
+
+        write_failure(session.reports, reason)
+
+
+def _forget(session: Session) -> None:
+    with guard(session.signals):
+        from tfwrap.proposals.memory import forget_plan
+
+        forget_plan(session.workdir)
+
+
+@cache
+def _import_analysis() -> None:
+    """Called while Terraform runs, when the time costs nothing. A failure comes again under the guard."""
+    with suppress(Exception):
+        import_module("tfwrap.wrap.analysis")
+        import_module("tfwrap.terraform.closing_note")
