@@ -40,8 +40,8 @@ def show_json(terraform: Terraform, plan_file: str, variables: list[str]) -> byt
             retried = capture(["show", "-json", "-no-color", *variables, plan_file])
             shown = shown if retried.status else retried
     if shown.status:
-        raise PlanError(f"`show -json` failed: {_cause(shown).replace(plan_file, 'PLANFILE')}")
-    return _from_first_brace(shown.stdout)
+        raise PlanError(f"`show -json` failed: {failure_cause(shown).replace(plan_file, 'PLANFILE')}")
+    return from_first_brace(shown.stdout)
 
 
 def _collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
@@ -57,17 +57,17 @@ def provider_schemas(terraform: Terraform) -> dict[str, Any]:
     with Spinner("tfwrap is reading the providers' schemas") as spinner:
         shown = terraform.capture(["providers", "schema", "-json", "-no-color"], meanwhile=spinner.tick)
     try:
-        return dict(json.loads(_from_first_brace(shown.stdout)).get("provider_schemas") or {})
+        return dict(json.loads(from_first_brace(shown.stdout)).get("provider_schemas") or {})
     except ValueError:
-        raise TfwrapError(f"`providers schema` failed: {_cause(shown)}") from None
+        raise TfwrapError(f"`providers schema` failed: {failure_cause(shown)}") from None
 
 
-def _from_first_brace(stdout: bytes) -> bytes:
+def from_first_brace(stdout: bytes) -> bytes:
     """Version managers and CLI configuration warnings print lines of their own first."""
     return stdout if stdout.startswith(b"{") else stdout[stdout.find(b"\n{") + 1 :]
 
 
-def _cause(failed: Captured) -> str:
+def failure_cause(failed: Captured) -> str:
     """The error's title alone: its details may quote a secret."""
     stderr = failed.stderr.decode(errors="replace")
     title = re.search(r"Error: (.*)", re.sub(r"\x1b\[[0-9;]*m", "", stderr))

@@ -116,8 +116,8 @@ class Signals:
     def _handle(self, number: int, _frame: FrameType | None) -> None:
         self.received.append(number)
         self._undelivered.append(number)
-        self._raise_once()
         self._deliver()
+        self._raise_once()
 
     def _raise_once(self) -> None:
         if self._raising:
