@@ -13,10 +13,17 @@ _tfwrap() {
         local space=' '
         [[ $quote || $word$ending == *[/=] ]] && space=
         [[ $ending && ! $quote ]] && printf -v ending %q "$ending"
-        [[ $quote == '"' ]] && ending=$(sed 's/[\\"$`]/\\&/g' <<<"$ending")
-        [[ $quote == "'" ]] && ending=$(sed "s/'/'\\\\''/g" <<<"$ending")
         COMPREPLY+=("$typed$ending$space")
-    done < <(_tfwrap_endings)
+    done < <(_tfwrap_endings | _tfwrap_escape_in_quotes)
+}
+
+# Between double quotes, no backslash keeps ! from recalling the history, so it is put outside them.
+_tfwrap_escape_in_quotes() {
+    case $quote in
+        \") sed 's/[\\"$`]/\\&/g; s/!/"\\!"/g' ;;
+        \') sed "s/'/'\\\\''/g" ;;
+        *) cat ;;
+    esac
 }
 
 # COMP_WORDS keeps quotes and breaks at = and :, so the line is split again, into `words` and the last `word`.
@@ -45,19 +52,23 @@ _tfwrap_endings() {
     local program=${words[0]} folder=. value=$word flag=
     set -- "${words[@]:1}"
     [[ ${1-} == -chdir=* ]] && folder=${1#*=} && shift
+    if [[ ${1-} == fix && " $* " == *' -- '* ]]; then
+        while (($#)) && [[ $1 != -- ]]; do shift; done
+        set -- plan "${@:2}"
+    fi
     if [[ $word == -*=* ]]; then
         flag=${word%%=*} value=${word#*=}
     elif (($# > 1)); then
         flag=${!#}
     fi
-    _tfwrap_flag_values && return
+    _tfwrap_flag_values "$@" && return
     value=$word
     if [[ $word == -* ]]; then
         _tfwrap_flags "$@"
     elif (($# == 0)); then
         _tfwrap_offer apply console destroy fmt force-unlock get graph import init login logout metadata modules \
             output plan providers query refresh show stacks state taint test untaint validate version workspace
-        _tfwrap_is_wrapper "$program" && _tfwrap_offer allow completion doctor review rules
+        _tfwrap_is_wrapper "$program" && _tfwrap_offer allow completion doctor fix review rules
     else
         _tfwrap_operands "$@"
     fi
@@ -70,10 +81,11 @@ _tfwrap_flag_values() {
         -var-file) _tfwrap_paths "$folder" '*.tfvars' '*.tfvars.json' ;;
         -config) _tfwrap_paths . '*' ;;
         -format) _tfwrap_offer text json markdown ;;
-        -kind) _tfwrap_offer dropped injected ;;
+        -kind) _tfwrap_offer dropped injected empty value computed spelling ;;
+        -exclude | -replace | -target) _tfwrap_names "$@" ;;
         -backend-config | -backup | -exclude-file | -generate-config-out | -out | -plan | -state | -state-out | \
             -target-file | -text) _tfwrap_paths "$folder" '*' ;;
-        -accept | -exclude | -invoke | -lock-timeout | -parallelism | -reason | -replace | -target | -var) ;;
+        -accept | -invoke | -lock-timeout | -parallelism | -reason | -var) ;;
         *) return 1 ;;
     esac
     return 0
@@ -86,12 +98,15 @@ _tfwrap_flags() {
     local applying='-auto-approve -backup= -state-out= -suppress-forget-errors' IFS=$' \n'
     case ${1-} in
         '') _tfwrap_offer -chdir= -help -version ;;
-        plan) _tfwrap_offer $planning -destroy -detailed-exitcode -generate-config-out= -out= ;;
-        apply) _tfwrap_offer $planning $applying -destroy ;;
+        plan) _tfwrap_offer $planning -destroy -detailed-exitcode -generate-config-out= -minimal-refresh -out= ;;
+        apply) _tfwrap_offer $planning $applying -destroy -minimal-refresh ;;
         destroy) _tfwrap_offer $planning $applying ;;
         show) _tfwrap_offer -json -no-color -show-sensitive -var -var-file= -help ;;
         review) _tfwrap_offer --config --detailed-exitcode --format --no-refresh --text --help ;;
-        allow) _tfwrap_offer --accept --any-address --dry-run --kind --plan --reason --yes -y --help ;;
+        allow)
+            _tfwrap_offer --accept --any-address --dry-run --kind --knock-on --plan --reason --skip-apply --yes -y --help
+            ;;
+        fix) _tfwrap_offer --dry-run --yes -y --help ;;
         rules) _tfwrap_offer --catalog --config --plan --schema --help ;;
         doctor | completion) _tfwrap_offer --help ;;
         *) COMP_POINT= COMP_LINE="terraform $* -" _tfwrap_run | _tfwrap_offer_lines ;;
@@ -108,6 +123,9 @@ _tfwrap_operands() {
         'workspace select'* | 'workspace delete'*)
             COMP_LINE= _tfwrap_run -chdir="$folder" workspace list | sed -n 's/^[* ] \([^ ]*\)$/\1/p' |
                 _tfwrap_offer_lines
+            ;;
+        allow* | fix* | output* | taint* | untaint* | 'state list'* | 'state mv'* | 'state rm'* | 'state show'*)
+            _tfwrap_names "$@"
             ;;
         apply* | fmt* | review* | show* | 'state push'* | 'providers mirror'*) _tfwrap_paths "$folder" '*' ;;
     esac
@@ -140,6 +158,13 @@ _tfwrap_paths() (
         done
     done
 )
+
+# WORD...: the addresses or output names that fit after these words. Only tfwrap is run, never Terraform.
+_tfwrap_names() {
+    local program=$program
+    [[ $program == */tfwrap || $program == */tf ]] || program=tfwrap
+    COMP_LINE= _tfwrap_run -chdir="$folder" completion "${@/#/--word=}" --word="$word" | _tfwrap_offer_lines
+}
 
 _tfwrap_run() {
     "$(type -P -- "$program" || echo tfwrap)" "$@" </dev/null 2>/dev/null

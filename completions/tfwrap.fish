@@ -1,10 +1,14 @@
 # fish completion for tfwrap, tf, and a terraform or tofu that stands for them.
 # Put it in a folder of $fish_complete_path, or load it with:  tfwrap completion fish | source
 
-# The finished words, from the command on.
+# The finished words, from the command on. What follows `fix --` is for plan.
 function __tfwrap_words
     set -l words (commandline -opc)[2..-1]
     string match -q -- '-chdir=*' "$words[1]"; and set -e words[1]
+    if test "$words[1]" = fix; and set -l dashes (contains -i -- -- $words)
+        set -e words[1..$dashes]
+        set -p words plan
+    end
     string join \n -- $words
 end
 
@@ -58,6 +62,19 @@ function __tfwrap_workspaces
     __tfwrap_run COMP_LINE= -chdir=(__tfwrap_folder) workspace list | string replace -rf '^[* ] (\S+)$' '$1'
 end
 
+# The addresses or output names that fit here. Only tfwrap is run, never Terraform.
+function __tfwrap_names
+    set -l program (string match -r -- '.*/(?:tfwrap|tf)$' (commandline -opc)[1]; or echo tfwrap)
+    set -l words (__tfwrap_words) (string join '' -- (commandline -ot) '')
+    env COMP_LINE= $program -chdir=(__tfwrap_folder) completion --word=$words </dev/null 2>/dev/null
+end
+
+# fish offers no option after --, so it is asked about the same words as a plan.
+function __tfwrap_plan_arguments
+    set -l words (string escape -- (commandline -opc)[1] -chdir=(__tfwrap_folder) (__tfwrap_words))
+    complete -C "$words "(commandline -ct)
+end
+
 # The real binary knows the flags of some other commands.
 function __tfwrap_other_flags
     set -l words (__tfwrap_words)
@@ -79,6 +96,7 @@ complete $first -a completion -d 'Print a completion script'
 complete $first -a console -d 'Evaluate expressions'
 complete $first -a destroy -d 'Destroy infrastructure'
 complete $first -a doctor -d 'Show the setup, and what would stop annotation'
+complete $first -a fix -d 'Write the configuration in the order that the API returns'
 complete $first -a fmt -d 'Format the configuration'
 complete $first -a force-unlock -d 'Release a stuck state lock'
 complete $first -a get -d 'Install modules'
@@ -113,10 +131,13 @@ complete -c tfwrap -n '__tfwrap_after state' -a 'identities list mv pull push re
 complete -c tfwrap -n '__tfwrap_after workspace' -a 'delete list new select show'
 complete -c tfwrap -n '__tfwrap_in "workspace (select|delete)"' -a '(__tfwrap_workspaces)'
 complete -c tfwrap -n '__tfwrap_in apply fmt review show "state push" "providers mirror"' -a '(__tfwrap_files)'
-complete -c tfwrap -n 'not __tfwrap_in "" plan apply destroy show review allow rules doctor completion' \
+complete -c tfwrap -n '__tfwrap_in allow fix output taint untaint "state (list|mv|rm|show)"' \
+    -n 'not __tfwrap_at_flag' -a '(__tfwrap_names)'
+complete -c tfwrap -n 'not __tfwrap_in "" plan apply destroy show review allow fix rules doctor completion' \
     -a '(__tfwrap_other_flags)'
 
 set -l file -x -a '(__tfwrap_files)'
+set -l address -x -a '(__tfwrap_names)'
 complete -c tfwrap -n '__tfwrap_in plan apply destroy show console import query refresh test' -o var-file \
     -x -a '(__tfwrap_files "[.]tfvars([.]json)?\$")' -d 'Read variables from a file'
 complete -c tfwrap -n '__tfwrap_in init' -o backend-config $file -d 'Read backend settings from a file'
@@ -134,7 +155,6 @@ complete $planning -o concise -d 'Print no progress (OpenTofu)'
 complete $planning -o consolidate-errors -d 'Group similar errors (OpenTofu)'
 complete $planning -o consolidate-warnings=false -d 'List similar warnings one by one (OpenTofu)'
 complete $planning -n __tfwrap_at_flag -a -deprecation= -d 'Choose the deprecation warnings (OpenTofu)'
-complete $planning -o exclude -x -d 'Leave out a resource (OpenTofu)'
 complete $planning -o exclude-file $file -d 'Leave out the resources in a file (OpenTofu)'
 complete $planning -o input=false -d 'Do not ask for variables'
 complete $planning -o invoke -x -d 'Invoke an action (Terraform)'
@@ -143,11 +163,15 @@ complete $planning -o lock-timeout -x -d 'Wait this long for the lock'
 complete $planning -o parallelism -x -d 'Limit concurrent operations'
 complete $planning -o refresh=false -d 'Do not read remote objects'
 complete $planning -o refresh-only -d 'Only update the state'
-complete $planning -o replace -x -d 'Replace a resource'
+complete $planning -o replace $address -d 'Replace a resource'
 complete $planning -o state $file -d 'Read this local state'
-complete $planning -o target -x -d 'Plan only a resource'
 complete $planning -o target-file $file -d 'Plan only the resources in a file (OpenTofu)'
 complete -c tfwrap -n '__tfwrap_in plan apply' -o destroy -d 'Plan to destroy everything'
+complete -c tfwrap -n '__tfwrap_in plan apply' -o minimal-refresh -d 'Refresh only what has changes (Terraform)'
+
+set -l targeting -c tfwrap -n '__tfwrap_in plan apply destroy refresh'
+complete $targeting -o exclude $address -d 'Leave out a resource (OpenTofu)'
+complete $targeting -o target $address -d 'Plan only a resource'
 
 set -l plan -c tfwrap -n '__tfwrap_in plan'
 complete $plan -o detailed-exitcode -d 'Exit with 2 if there are changes'
@@ -160,7 +184,7 @@ complete $applying -o backup $file -d 'Back up the local state here'
 complete $applying -o state-out $file -d 'Write the local state here'
 complete $applying -o suppress-forget-errors -d 'Let a destroy forget resources (OpenTofu)'
 
-complete -c tfwrap -n '__tfwrap_in review allow rules doctor completion' -l help -d 'Show the options'
+complete -c tfwrap -n '__tfwrap_in review allow fix rules doctor completion' -l help -d 'Show the options'
 complete -c tfwrap -n '__tfwrap_in review rules' -l config -x -a '(__tfwrap_paths . .)' -d 'Read only this rules file'
 
 set -l review -c tfwrap -n '__tfwrap_in review'
@@ -173,10 +197,17 @@ set -l allow -c tfwrap -n '__tfwrap_in allow'
 complete $allow -l accept -x -d 'Give your word for a field'
 complete $allow -l any-address -d 'Cover every resource of the type'
 complete $allow -l dry-run -d 'Print the rules and write nothing'
-complete $allow -l kind -x -a 'dropped injected' -d 'Hide elements that come or go'
+complete $allow -l kind -x -a 'dropped injected empty value computed spelling' -d 'Hide a provider bug of this kind'
+complete $allow -l knock-on -d 'Also hide what is pending only because of the noise'
 complete $allow -l plan $file -d 'Use this plan, not the last'
 complete $allow -l reason -x -d 'Say why the order does not matter'
+complete $allow -l skip-apply -d 'Leave what is hidden out of apply'
 complete $allow -l yes -s y -d 'Ask nothing'
+
+set -l fix -c tfwrap -n '__tfwrap_in fix'
+complete $fix -l dry-run -d 'Print the edits and write nothing'
+complete $fix -l yes -s y -d 'Ask nothing'
+complete -c tfwrap -n '__tfwrap_in plan; and contains -- -- (commandline -opc)' -a '(__tfwrap_plan_arguments)'
 
 set -l rules -c tfwrap -n '__tfwrap_in rules'
 complete $rules -l catalog -d 'List the built-in catalog too'

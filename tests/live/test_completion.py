@@ -1,5 +1,6 @@
 """The completion scripts, in real interactive shells."""
 
+import json
 import re
 
 import click
@@ -11,6 +12,7 @@ from tfwrap.commands.cli import cli
 from tfwrap.terraform.arguments import APPLY_STEP_ONLY, KNOWN_FLAGS
 
 BINARIES = [toolchain.NEWEST, toolchain.NEWEST_TOFU]
+AWKWARD_KEY = '$(touch ran) `touch ran` (touch ran); it\'s "é" !! $HOME * {a,b} ~ # a=b:c \\ \t\n'
 
 
 @pytest.fixture(params=shells.SOURCED)
@@ -74,7 +76,7 @@ def test_plan_and_apply_offer_every_flag_that_the_binaries_list_or_tfwrap_routes
         routed = {f"-{flag}" for flag in KNOWN_FLAGS[command] - unused}
         expected = routed | in_help(r"^  (-[a-z-]+)", command) | {"-help"}
         assert flag_names(shell.offers(f"tfwrap {command} -")) == expected
-    assert flag_names(shell.offers("tfwrap destroy -")) == expected - {"-destroy"}
+    assert flag_names(shell.offers("tfwrap destroy -")) == expected - {"-destroy", "-minimal-refresh"}
     assert shell.tab("tfwrap apply -no-color -auto") == ["tfwrap", "apply", "-no-color", "-auto-approve", ""]
     assert shell.tab("tfwrap plan -inp") == ["tfwrap", "plan", "-input=false", ""]
     assert shell.tab("tfwrap -chd") == ["tfwrap", "-chdir="]
@@ -88,6 +90,7 @@ def test_the_real_binary_supplies_other_flags(shell):
 def test_own_commands_offer_exactly_their_options_and_choices(shell):
     for command in cli.commands.values():
         options = [parameter for parameter in command.params if isinstance(parameter, click.Option)]
+        options = [option for option in options if not option.hidden]
         expected = {"--help", *(spelling for option in options for spelling in option.opts)}
         assert flag_names(shell.offers(f"tfwrap {command.name} -")) == expected
         for parameter in command.params:
@@ -130,6 +133,8 @@ def test_paths_start_in_the_folder_of_chdir(shell, project):
         "-chdir=infra review inner.p": ["inner.plan", ""],
         "-chdir=infra allow --plan inner.p": ["inner.plan", ""],
         "-chdir=infra rules --config tea": ["team.toml", ""],  # as tfwrap reads it
+        "review saved.plan infra/ va": ["vars/"],
+        "fix --yes -- -no-color -var-file=pr": ["-var-file=prod.tfvars", ""],
         "show sa": ["saved.plan", ""],
         "show ~/recor": [f"{project.path.home()}/recorded", ""],
     }.items():
@@ -143,6 +148,50 @@ def test_workspaces_are_those_of_the_folder(shell, project):
     assert shell.offers("tf -chdir=infra workspace delete ") == {"default", "eu-prod"}
     assert shell.tab("tfwrap workspace select -or-create st")[-2:] == ["staging", ""]
     assert shell.offers("tfwrap -chdir=missing workspace select ") == set()
+
+
+@pytest.fixture
+def stack(project):
+    """Gives the folder `infra` a state with awkward keys, and leaves only a Terraform that must not be run."""
+    resources = [{"module": 'module.a["x y"]', "type": "b", "name": "c", "instances": [{"index_key": 0}]}]
+    resources += [{"type": "odd", "name": "one", "instances": [{"index_key": AWKWARD_KEY}]}]
+    state = {"resources": [{"mode": "managed", **resource} for resource in resources]}
+    project.write("infra/terraform.tfstate", json.dumps(state))
+    project.write("main.tf", 'resource "aws_vpc" "main" {}\noutput "url" {}')
+    project.write("infra/terraform", f"#!/bin/sh\ntouch {project.path}/ran").chmod(0o755)
+    project.env["TFWRAP_BINARY"] = str(project.path / "infra/terraform")
+    yield
+    assert not list(project.path.rglob("ran"))
+
+
+def test_addresses_and_outputs(stack, start, project):
+    with start(links={"tofu": project.path / "infra/terraform"}, after="alias terraform=tfwrap") as shell:
+        for typed, completed in {
+            "tfwrap plan -target=aws": "-target=aws_vpc.main",
+            "tf apply -var 'a=b c' -replace aws": "aws_vpc.main",
+            "terraform refresh -exclude=aws": "-exclude=aws_vpc.main",
+            "tfwrap fix --yes aws": "aws_vpc.main",
+            "tfwrap fix -- -target aws": "aws_vpc.main",
+            "tfwrap allow --plan saved.plan aws": "aws_vpc.main",
+            "tfwrap output -raw u": "url",
+            "tfwrap -chdir=infra state show m": 'module.a["x y"].b.c[0]',
+        }.items():
+            assert shell.tab(typed)[-2:] == [completed, ""], typed
+        # Where the script completes a real binary, it still asks tfwrap.
+        assert shell.tab("tofu output u")[2] == ("u" if shell.name == "fish" else "url")
+
+
+def test_an_address_reaches_the_command_as_it_is_and_runs_nothing(stack, shell):
+    module, odd = 'module.a["x y"].b.c[0]', f"odd.one[{json.dumps(AWKWARD_KEY, ensure_ascii=False)}]"
+    for typed, completed in {
+        "-replace='module.a[\"x ": f"-replace={module}",
+        '-replace=module.a\\[\\"x\\ y\\"\\].': f"-replace={module}",
+        "'-replace=m": f"-replace={module}",
+        "-replace=o": f"-replace={odd}",
+        "-replace 'o": odd,
+        '-replace "o': odd,
+    }.items():
+        assert completed in shell.tab(f"tfwrap -chdir=infra plan {typed}"), typed
 
 
 def test_an_odd_line_is_not_spoiled(shell):
