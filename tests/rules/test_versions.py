@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from itertools import pairwise
 
 import pytest
 
@@ -62,7 +63,7 @@ def test_naming_a_pre_release_does_not_overrule_another_clause():
 
 def test_versions_sort_from_old_to_new():
     versions = ["5.9.0", "5.10.0", "6.0.0-2", "6.0.0-10", "6.0.0-beta1", "6.0.0-beta2", "6.0.0-rc.1", "6.0.0"]
-    assert sorted(versions[::-1], key=parse_version) == versions
+    assert all(parse_version(old) < parse_version(new) for old, new in pairwise(versions))
 
 
 @pytest.mark.parametrize("constraint", ["", "> 1,", "=> 1", "1.x", "> 9, soon"])
