@@ -86,7 +86,7 @@ def test_arguments_in_the_environment_that_cannot_be_split(stand_in):
         ("plan", {"COMP_LINE": "terraform pl"}),
         ("plan -json", {}),
         ("plan", {"TF_CLI_ARGS_plan": "-json"}),
-        ("apply -json-into=log", {}),
+        ("plan -json-into=/dev/stdout", {}),
         ("destroy", {}),
         ("show", {}),
     ],

@@ -1,6 +1,16 @@
 import pytest
 
-from tfwrap.terraform.arguments import VARIABLES, NotWrappableError, parse_invocation, split_variable
+from tfwrap.terraform.apply_steps import split_apply
+from tfwrap.terraform.arguments import (
+    KNOWN_FLAGS,
+    VARIABLES,
+    NotWrappableError,
+    makes_plan,
+    parse_invocation,
+    split_variable,
+)
+from tfwrap.terraform.queries import Release
+from tfwrap.terraform.workdir import Workdir
 
 
 @pytest.mark.parametrize(
@@ -46,3 +56,42 @@ def test_what_terraform_rejects_or_answers_itself_needs_no_reason(args):
     with pytest.raises(NotWrappableError) as raised:
         parse_invocation(["plan", *args], 0)
     assert raised.value.reason is None
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("plan", True),
+        ("plan -json -novelty x", True),
+        ("plan -help", False),
+        ("apply", True),
+        ("apply -auto-approve -var a=1", True),
+        ("apply -var -no-color a=1", True),
+        ("apply saved", False),
+        ("apply -auto-approve saved -no-color", False),
+        ("apply -var=a=1 saved", False),
+        ("show -json saved", False),
+    ],
+)
+def test_which_calls_make_a_plan(call, expected):
+    assert makes_plan(call.split()) is expected
+
+
+def split(tmp_path, flag, release):
+    (tmp_path / "main.tf").touch()
+    return split_apply(parse_invocation(["apply", flag], 0), Workdir(tmp_path), release)
+
+
+def test_minimal_refresh_goes_to_the_plan_step_of_a_terraform_that_knows_it(tmp_path):
+    steps = split(tmp_path, "-minimal-refresh", Release(False, (1, 17), ""))
+    assert (steps.plan_flags, steps.apply_args) == (["-minimal-refresh"], ["apply"])
+    for release in (Release(False, (1, 16), ""), Release(True, (1, 17), "")):
+        with pytest.raises(NotWrappableError):
+            split(tmp_path, "-minimal-refresh", release)
+
+
+def test_json_into_is_passed_on_by_plan_and_show_and_keeps_apply_whole(tmp_path):
+    for command in ("plan", "show"):
+        assert parse_invocation([command, "-json-into", "log"], 0).words(KNOWN_FLAGS[command]) == ["-json-into", "log"]
+    with pytest.raises(NotWrappableError, match="would overwrite"):
+        split(tmp_path, "-json-into=log", Release(True, (1, 12), ""))

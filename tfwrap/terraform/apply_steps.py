@@ -35,8 +35,12 @@ def split_apply(invocation: Invocation, workdir: Workdir, release: Release | Non
         raise NotWrappableError("the binary's version cannot be read")
     if not release.is_tofu and invocation.values(*TOFU_ONLY):
         raise NotWrappableError
-    if invocation.values("suppress-forget-errors") and release.version < (1, 12):
+    if invocation.values("suppress-forget-errors", "json-into") and release.version < (1, 12):
         raise NotWrappableError
+    if invocation.values("minimal-refresh") and (release.is_tofu or release.version < (1, 17)):
+        raise NotWrappableError
+    if invocation.last("json-into"):
+        raise NotWrappableError("the apply step would overwrite what the plan step writes for -json-into")
     if name := read_once_file(invocation, workdir):
         raise NotWrappableError(f"{name} can be read only once")
     try:

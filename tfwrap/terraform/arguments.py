@@ -8,21 +8,22 @@ from typing import NamedTuple
 VARIABLES = frozenset({"var", "var-file"})
 TARGETING = frozenset({"target", "target-file"})
 EXCLUDING = frozenset({"exclude", "exclude-file"})
-TOFU_ONLY = EXCLUDING | {"target-file", "show-sensitive", "suppress-forget-errors"}
-PLAN_STEP_ONLY = TARGETING | EXCLUDING | {"replace", "refresh", "refresh-only", "destroy", "invoke"}
+TOFU_ONLY = EXCLUDING | {"target-file", "show-sensitive", "suppress-forget-errors", "json-into"}
+REFRESHING = frozenset({"refresh", "minimal-refresh"})
+PLAN_STEP_ONLY = TARGETING | EXCLUDING | REFRESHING | {"replace", "refresh-only", "destroy", "invoke"}
 APPLY_STEP_ONLY = frozenset({"state-out", "backup", "suppress-forget-errors"})
 BOTH_STEPS = frozenset({"parallelism", "lock", "lock-timeout", "input", "state", "show-sensitive"})
 PLAN_COMMAND_ONLY = frozenset({"out", "detailed-exitcode", "generate-config-out"})
 
-_PLANNING = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS | APPLY_STEP_ONLY
+_PLANNING = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS | APPLY_STEP_ONLY | {"json-into"}
 KNOWN_FLAGS = {
     "plan": _PLANNING | PLAN_COMMAND_ONLY,
     "apply": _PLANNING | {"auto-approve"},
-    "show": VARIABLES | {"show-sensitive", "plan"},
+    "show": VARIABLES | {"show-sensitive", "plan", "json-into"},
 }
 _SWITCHES = frozenset(
     {"refresh", "refresh-only", "destroy", "lock", "input", "detailed-exitcode", "auto-approve"}
-    | {"show-sensitive", "suppress-forget-errors"}
+    | {"show-sensitive", "suppress-forget-errors", "minimal-refresh"}
 )
 _TRUE, _FALSE = ("1", "t", "T", "true", "TRUE", "True"), ("0", "f", "F", "false", "FALSE", "False")
 # Terraform takes these out before it parses, even from between a flag and its value.
@@ -30,7 +31,8 @@ _DISPLAY = re.compile(
     r"-no-color|-compact-warnings|-concise|-consolidate-(warnings|errors)(=true|=false)?|-deprecation=module:.*"
 )
 _HELP = re.compile(r"-v|--?version|-h|--?help")
-_NO_PLAN_SHOWN = re.compile(rf"{_HELP.pattern}|--?json(=.*)?|--?json-into(=.*)?", re.S)
+_NO_PLAN_SHOWN = re.compile(rf"{_HELP.pattern}|--?json(=.*)?", re.S)
+_STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 _ENV_TOKEN = re.compile(r"""[ \t\r\n]+|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|.""", re.S)
 STEP_VARIABLES = ("TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_show")
 
@@ -90,6 +92,8 @@ def parse_invocation(args: list[str], position: int) -> Invocation:
         if (word := rest.pop()) == "--":
             break
         flags.append(_flag(word, rest, command))
+    if any(flag.name == "json-into" and flag.value in _STDOUT for flag in flags):
+        raise NotWrappableError
     return Invocation(
         args[0].partition("=")[2] if position else None, command, display, tuple(flags), tuple(rest[::-1])
     )

@@ -25,10 +25,11 @@ class Captured(NamedTuple):
 class Terraform:
     """The real binary in one working directory. Arguments are explicit: `TF_CLI_ARGS*` are already merged."""
 
-    def __init__(self, binary: str, chdir: str | None, signals: Signals) -> None:
+    def __init__(self, binary: str, chdir: str | None, signals: Signals, env: dict[str, str] | None = None) -> None:
         self.binary = binary
         self.chdir = chdir
         self.signals = signals
+        self._env = env or {}
         self.has_faced_user = False  # whether a step has run with the user's input and output
 
     def run(
@@ -46,7 +47,7 @@ class Terraform:
         """
         self.has_faced_user |= interactive
         with self.signals.postponed():
-            return self._run(self._with_chdir(args), outputs, interactive, env or {}, meanwhile)
+            return self._run(self._with_chdir(args), outputs, interactive, self._env | (env or {}), meanwhile)
 
     def _run(
         self,

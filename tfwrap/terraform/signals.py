@@ -120,7 +120,7 @@ class Signals:
         self._raise_once()
 
     def _raise_once(self) -> None:
-        if self._raising:
+        if self._raising and not self._busy:  # a signal that is being delivered must get there first
             self._raising = False
             raise InterruptError
 

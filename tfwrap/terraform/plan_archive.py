@@ -1,0 +1,84 @@
+"""What a saved plan holds besides its changes: two states, the configuration, and some of its arguments.
+
+The format is Terraform's own and undocumented. Whatever does not look as expected raises PlanError.
+"""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfwrap.errors import PlanError
+
+_CONFIGURATION = "tfconfig/"
+# Field numbers in planfile.proto. Only OpenTofu has the one for -exclude.
+_FLAG_FIELDS = {5: "target", 6: "exclude", 16: "replace"}
+_BACKEND_FIELD, _WORKSPACE_FIELD = 13, 3
+
+
+class SavedArguments(NamedTuple):
+    flags: list[str]  # -target, -exclude and -replace
+    workspace: str
+
+
+def refreshed_state(plan_file: Path) -> dict[str, Any]:
+    """The state that the plan starts from. Fractions are Decimals.
+
+    The outputs are those of the last apply, since the refreshed state already holds the planned ones.
+    """
+    with _opened(plan_file) as archive:
+        state, previous = (json.loads(archive.read(name), parse_float=Decimal) for name in ("tfstate", "tfstate-prev"))
+        if state["version"] != 4:
+            raise ValueError
+        return {**state, "outputs": previous.get("outputs") or {}}
+
+
+def lineage(plan_file: Path) -> str:
+    """The lineage of the state from which the plan was made."""
+    with _opened(plan_file) as archive:
+        return str(json.loads(archive.read("tfstate"))["lineage"])
+
+
+def configuration(plan_file: Path) -> dict[Path, bytes]:
+    """The configuration files of all modules as they were planned, by their paths from the working directory."""
+    with _opened(plan_file) as archive:
+        modules = json.loads(archive.read(_CONFIGURATION + "modules.json"))
+        folders = {f"{_CONFIGURATION}m-{module['Key']}": Path(module["Dir"]) for module in modules}
+        members = (name.rpartition("/") for name in archive.namelist() if name.startswith(_CONFIGURATION + "m-"))
+        return {folders[module] / file: archive.read(f"{module}/{file}") for module, _, file in members}
+
+
+def saved_arguments(plan_file: Path) -> SavedArguments:
+    with _opened(plan_file) as archive:
+        fields = _fields(archive.read("tfplan"))
+        flags = [f"-{_FLAG_FIELDS[number]}={data.decode()}" for number, data in fields if number in _FLAG_FIELDS]
+        return SavedArguments(flags, dict(_fields(dict(fields)[_BACKEND_FIELD]))[_WORKSPACE_FIELD].decode())
+
+
+def _fields(message: bytes) -> list[tuple[int, Any]]:
+    from google.protobuf.empty_pb2 import Empty
+    from google.protobuf.message import DecodeError
+    from google.protobuf.unknown_fields import UnknownFieldSet
+
+    try:
+        fields: Any = UnknownFieldSet(Empty.FromString(message))
+        return [(field.field_number, field.data) for field in fields]
+    except DecodeError:
+        raise ValueError from None
+
+
+@contextmanager
+def _opened(plan_file: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(plan_file) as archive:
+            yield archive
+    except OSError as error:
+        raise PlanError(f"the plan file cannot be read: {error.strerror}") from None
+    except zipfile.BadZipFile:
+        raise PlanError("the plan file is encrypted, or is not a local plan") from None
+    except (KeyError, ValueError, TypeError, AttributeError, zlib.error):
+        raise PlanError("the plan file is not laid out as tfwrap expects") from None
