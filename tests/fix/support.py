@@ -1,0 +1,67 @@
+"""Arranging and writing edits for made-up reorders, with no Terraform."""
+
+import json
+import os
+import re
+import textwrap
+from pathlib import Path
+
+from tfwrap.fix.arrange import arrange
+from tfwrap.fix.modules import Files
+from tfwrap.fix.preview import sources
+from tfwrap.fix.reorder import Reorder
+from tfwrap.fix.scopes import Instance
+from tfwrap.fix.territory import why_not_editable
+from tfwrap.fix.transaction import Transaction
+from tfwrap.fix.variables import RootVariables
+from tfwrap.plan.values import content, from_json
+from tfwrap.terraform.arguments import parse_invocation
+from tfwrap.terraform.workdir import Workdir
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+
+
+def install(**folders):
+    """What `init` records of the modules."""
+    modules = [{"Key": key.replace("__", "."), "Dir": folder} for key, folder in folders.items()]
+    write({".terraform/modules/modules.json": json.dumps({"Modules": modules})})
+
+
+def reorder(planned, wanted, position=("items",), address="t.x", **more):
+    """`planned` is the list itself where `position` has one step, and otherwise all of the resource."""
+    root = from_json({position[0]: planned} if len(position) == 1 else planned)
+    elements = root
+    for step in position:
+        elements = content(elements)[step]
+    elements = elements.split(more["separator"]) if "separator" in more else content(elements)
+    name = ".".join(step for step in position if isinstance(step, str))
+    return Reorder(address, name, position, root, elements, [elements[i] for i in wanted], list(wanted), **more)
+
+
+def arranged(*reorders, args=(), only=None, is_tofu=False):
+    workdir = Workdir(Path())
+    files = Files(workdir, is_tofu=is_tofu)
+    root = Instance.root(files, RootVariables(files, parse_invocation(["plan", *args], 0).flags))
+    return arrange(root, reorders, lambda r: only in (None, r.address), lambda s: why_not_editable(s, workdir))
+
+
+def fixed(*reorders, **options):
+    """Writes the edits, and returns the refusals as text."""
+    edits, refusals = arranged(*reorders, **options)
+    with Transaction(sources(edits)) as transaction:
+        transaction.write({literal: order for edit in edits for literal, order in edit.orders.items()})
+        transaction.keep()
+    return [f"{refusal.place}: {refusal.reason}" for refusal in refusals]
+
+
+def snapshot():
+    return {os.path.relpath(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def marked(text, swapped=False):
+    """`<<A|B>>` stands for A before the fix and for B after it."""
+    return re.sub(r"<<([^<|]*)\|([^>]*)>>", r"\2" if swapped else r"\1", textwrap.dedent(text))

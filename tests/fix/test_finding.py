@@ -1,0 +1,260 @@
+"""The way from a list in the plan to the text that orders it."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.fix.support import arranged, fixed, install, marked, reorder, snapshot, write
+
+BA = '<<["b", "a"]|["a", "b"]>>'
+DECOY = '["b", "a"]'
+SWAP = reorder(["b", "a"], [1, 0])
+
+
+def resource(body, *others):
+    return "\n".join([*others, 'resource "t" "x" {', body, "}\n"])
+
+
+def check(files, *reorders, refused=(), **options):
+    """Exactly the marked text changes."""
+    write({name: marked(text) for name, text in files.items()})
+    expected = snapshot() | {name: marked(text, swapped=True).encode() for name, text in files.items()}
+    assert fixed(*reorders, **options) == list(refused)
+    assert snapshot() == expected
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        BA,
+        f"({BA})",
+        f'"${{{BA}}}"',
+        f"jsonencode({BA})",
+        f"tolist(sensitive({BA}))",
+        f"{{ one = {DECOY}, two = {BA} }}.two",
+        f'{{ "one" : {DECOY}, ("two") = {BA} }}["two"]',
+        f"[{DECOY}, {BA}].1",
+        f"[for name in {BA} : upper(name)]",
+        '[for name in [<<"b"|"a">>, "skip", <<"a"|"b">>] : name if name != "skip"]',
+        f"[for name in {BA} : name if startswith(name, data.d.x.prefix)]",
+        '[{ n = <<"b"|"a">> }, { n = <<"a"|"b">> }][*].n',
+        f"concat([], {BA})",
+        'concat(<<["b"], ["a"]|["a"], ["b"]>>)',
+        f"flatten([[], [{BA}]])",
+        'compact([<<"b"|"a">>, "", <<"a"|"b">>])',
+        f"distinct(concat({BA}, {DECOY}))",
+        f"1 > 2 || !true ? {DECOY} : {BA}",
+        f"data.d.x.on ? {BA} : []",
+        f'terraform.workspace == "default" ? {BA} : {DECOY}',
+        f"try({{}}.absent, {BA})",
+        f'lookup({{ k = {BA} }}, "k", {DECOY})',
+        f'lookup({{ k = {DECOY} }}, "other", {BA})',
+        f"coalescelist([], {BA})",
+        f"merge({{ k = {DECOY} }}, {{ k = {BA} }}).k",
+        f'{{ for site in [{{ id = "k", to = {BA} }}] : "${{site.id}}-1" => site }}["k-1"].to',
+        'split(",", "<<b,a|a,b>>")',
+        f"<<-EOT\n  {BA}\n  EOT",
+        f"<<EOT\n${{jsonencode({BA})}}\nEOT",
+    ],
+)
+def test_a_list_is_followed_through(expression):
+    check({"main.tf": resource(f"items = {expression}")}, SWAP)
+
+
+@pytest.mark.parametrize(
+    ("expression", "reason"),
+    [
+        ("data.d.x.ids", "it comes from data.d"),
+        ("other.y.items", "it comes from other.y"),
+        (f"reverse({DECOY})", "tfwrap cannot follow a list through reverse()"),
+        (f"sort({DECOY})", "sort() decides its order"),
+        (f"tolist(toset({DECOY}))", "it passes through a set, which Terraform sorts"),
+        ('[for k, v in { x = "b", y = "a" } : v]', "Terraform goes through a map in the order of its keys"),
+        (f"data.d.x.on ? {DECOY} : {DECOY}", "it depends on a condition that tfwrap cannot work out"),
+        (
+            '[for n in ["b", "c", "a"] : n if can(regex("[ab]", n))]',
+            "tfwrap cannot tell which text gives which element",
+        ),
+    ],
+)
+def test_what_cannot_be_followed_is_named_with_its_line(expression, reason):
+    check({"main.tf": resource(f"items = {expression}")}, SWAP, refused=[f"main.tf:2: {reason}"])
+
+
+def test_elements_of_two_lists_cannot_be_mixed():
+    reason = "main.tf:2: the API mixes elements that come from different lists or blocks"
+    check({"main.tf": resource('items = concat(["a", "c"], ["b"])')}, reorder([*"acb"], [0, 2, 1]), refused=[reason])
+
+
+@pytest.mark.parametrize(
+    ("expression", "planned"), [(f'join(",", {BA})', "b,a"), ('"<<b,a|a,b>>"', "b,a"), ('"<<b, a|a, b>>"', "b, a")]
+)
+def test_a_joined_string(expression, planned):
+    check({"main.tf": resource(f"items = {expression}")}, reorder(planned, [1, 0], separator=","))
+
+
+def test_static_and_dynamic_blocks_move_together():
+    static, other = 'rule { name = "c" }', "tag {}"
+    dynamic = 'dynamic "rule" {\nfor_each = local.names\niterator = it\ncontent { name = it.value }\n}'
+    body = f"<<{static}|{dynamic}>>\n{other}\n<<{dynamic}|{static}>>"
+    planned = [{"name": name} for name in "cba"]
+    check({"main.tf": resource(body, f"locals {{ names = {BA} }}")}, reorder(planned, [2, 1, 0], ("rule",)))
+
+
+def test_a_list_inside_a_dynamic_blocks_element_and_the_outer_list_are_fixed_at_once():
+    one, two = '{ id = "one", to = ["y", "x"] }', '{ id = "two", to = ["q", "p"] }'
+    rules = f'locals {{ rules = <<[{two}, {one}]|[{one}, {{ id = "two", to = ["p", "q"] }}]>> }}'
+    body = 'dynamic "rule" {\nfor_each = local.rules\ncontent {\nid = rule.value.id\nto = rule.value.to\n}\n}'
+    planned = [{"id": "two", "to": ["q", "p"]}, {"id": "one", "to": ["y", "x"]}]
+    inner = reorder({"rule": planned}, [1, 0], ("rule", 0, "to"))
+    check({"main.tf": resource(body, rules)}, reorder(planned, [1, 0], ("rule",)), inner)
+
+
+def test_a_member_of_a_set_is_found_by_its_values():
+    body = f"rule {{\nport = 443\nto = {BA}\n}}\nrule {{\nport = 80\nto = {DECOY}\n}}"
+    planned = {"rule": [{"port": port, "to": ["b", "a"]} for port in (80, 443)]}
+    check({"main.tf": resource(body)}, reorder(planned, [1, 0], ("rule", 1, "to")))
+
+
+def test_an_element_that_the_plan_adds_goes_last():
+    check({"main.tf": resource('items = <<["new", "b", "a"]|["a", "b", "new"]>>')}, reorder(["new", *"ba"], [2, 1]))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ['file("${path.module}/p.json")', 'templatefile("p.json", { n = 1 })', 'jsonencode(jsondecode(file("p.json")))'],
+)
+def test_json_in_a_file(expression):
+    number = "${n}" if "templatefile" in expression else '"${aws:username}\\/\\\\"'
+    files = {"main.tf": resource(f"doc = {expression}"), "p.json": f'{{"n": {number},\n "to":\n {BA}}}\n'}
+    check(files, reorder({"doc": json.dumps({"to": ["b", "a"]})}, [1, 0], ("doc", "to")))
+
+
+SOURCES = ["main.tf", "terraform.tfvars", "terraform.tfvars.json", "a.auto.tfvars.json", "b.auto.tfvars", "z", "y"]
+
+
+@pytest.mark.parametrize("count", range(1, len(SOURCES) + 1))
+def test_the_strongest_source_of_a_variable_is_edited(count):
+    files = {}
+    for name in SOURCES[:count]:
+        value = BA if name == SOURCES[count - 1] else DECOY
+        files[name] = f'{{"v": {value}}}' if name.endswith(".json") else f"v = {value}\n"
+    files["main.tf"] = resource("items = var.v", f'variable "v" {{ default = {BA if count == 1 else DECOY} }}')
+    check(files, SWAP, args=[f"-var-file={name}" for name in SOURCES[5:count]])
+
+
+def test_a_value_from_outside_the_files_is_named(monkeypatch):
+    files = {"main.tf": resource("items = var.v", f'variable "v" {{\ntype = list(string)\ndefault = {DECOY}\n}}')}
+    monkeypatch.setenv("TF_VAR_v", DECOY)
+    check(files, SWAP, refused=["TF_VAR_v: it is not set in a file"])
+    check(files | {"terraform.tfvars": f"v = {BA}"}, SWAP)
+    args = ["-var-file=f", "-var", f"v={DECOY}"]
+    check(files | {"f": f"v = {DECOY}"}, SWAP, args=args, refused=["-var v: it is not set in a file"])
+    check(files | {"f": f"v = {BA}"}, SWAP, args=[*args, "-var-file=f"])
+
+
+def test_a_variable_from_the_command_line_picks_the_list():
+    text = resource(f"items = {{ dev = {DECOY}, prod = {BA} }}[var.stage]", 'variable "stage" { default = "dev" }')
+    check({"main.tf": text}, SWAP, args=["-var=stage=prod"])
+
+
+def test_a_variables_type_counts():
+    optional = f'variable "v" {{\ntype = object({{ to = optional(list(string), {BA}) }})\ndefault = {{}}\n}}'
+    check({"main.tf": resource("items = var.v.to", optional)}, SWAP)
+    a_set = f'variable "v" {{\ntype = set(string)\ndefault = {DECOY}\n}}'
+    refused = ["main.tf:2: it passes through a set, which Terraform sorts"]
+    check({"main.tf": resource("items = var.v", a_set)}, SWAP, refused=refused)
+
+
+def test_override_and_tofu_files_win():
+    plain, edited = resource(f"items = {DECOY}"), resource(f"items = {BA}")
+    check({"main.tf": plain, "main.tofu": edited}, SWAP, is_tofu=True)
+    check({"main.tf": edited, "main.tofu": plain}, SWAP)
+    check({"main.tf": plain, "a_override.tf": edited}, SWAP)
+
+
+CHILD = resource("items = var.v", f'variable "v" {{\ndefault = {DECOY}\nnullable = false\n}}')
+
+
+def in_module(key, wanted, **more):
+    return reorder([*"cba"], wanted, address=f"module.m{key}.t.x", **more)
+
+
+def test_each_instance_of_a_module_leads_to_its_own_list():
+    install(m="child")
+    root = f'module "m" {{\nfor_each = {{ one = {DECOY}, "t.w]o" = {BA} }}\nv = each.value\n}}'
+    check({"main.tf": root, "child/main.tf": CHILD}, reorder([*"ba"], [1, 0], address='module.m["t.w]o"].t.x'))
+    root = f'module "m" {{\ncount = 2\nv = [{DECOY}, {BA}][count.index]\n}}'
+    check({"main.tf": root}, reorder([*"ba"], [1, 0], address="module.m[1].t.x"))
+
+
+def test_a_modules_default_and_output():
+    install(m="child")
+    child = CHILD.replace(DECOY, BA) + 'output "o" { value = var.v }\n'
+    check({"main.tf": resource("items = module.m.o", 'module "m" { v = null }'), "child/main.tf": child}, SWAP)
+
+
+def test_instances_that_share_a_list_must_agree():
+    install(m="child")
+    root = 'module "m" {\ncount = 2\nv = <<["c", "b", "a"]|["a", "b", "c"]>>\n}\n' + resource(f"items = {BA}")
+    files = {"main.tf": root, "child/main.tf": CHILD}
+    agreeing = in_module("[0]", [2, 1, 0]), in_module("[1]", [2, 1, 0])
+    check(files, *agreeing, SWAP)
+    assert [len(edit.reorders) for edit in arranged(*agreeing, SWAP)[0]] == [2, 1]
+
+    rivals = in_module("[0]", [2, 1, 0]), in_module("[1]", [1, 0, 2])
+    reason = "main.tf:3: the same text also sets module.m[{}].t.x: items, which needs another order"
+    files["main.tf"] = root.replace('|["a", "b", "c"]', '|["c", "b", "a"]')
+    check(files, *rivals, SWAP, refused=[reason.format(1), reason.format(0)])
+    check({"main.tf": root.replace(BA, DECOY)}, *rivals, SWAP, only="module.m[0].t.x")
+
+
+def test_a_list_whose_order_matters_is_left_with_all_that_shares_its_text():
+    text = resource("items = local.l\nargs = local.l", f"locals {{ l = {DECOY} }}")
+    args = reorder([*"ba"], [1, 0], ("args",), order_matters="They are arguments")
+    refused = [
+        "main.tf:4: order matters: They are arguments",
+        "main.tf:1: the same text also sets t.x: args, where order matters",
+    ]
+    check({"main.tf": text}, SWAP, args, refused=refused)
+
+
+@pytest.mark.parametrize(
+    ("folder", "reason"),
+    [
+        (".terraform/modules/m", "the file belongs to a downloaded module"),
+        ("../elsewhere", "the file is outside this repository"),
+        ("submodule", "the file is outside this repository"),
+        (".terragrunt-cache/a/b", "the file is a copy in Terragrunt's cache"),
+        ("download/a/b", "the file is a copy in Terragrunt's cache"),
+    ],
+)
+def test_a_foreign_module_is_read_and_never_edited(folder, reason):
+    install(m=folder)
+    write({f"{folder}/main.tf": CHILD, "submodule/.git": "", "download/a/.terragrunt-source-version": ""})
+    swap = reorder([*"ba"], [1, 0], address="module.m.t.x")
+    check({"main.tf": 'module "m" {}'}, swap, refused=[f"{folder}/main.tf:2: {reason}"])
+    check({"main.tf": f'module "m" {{ v = {BA} }}'}, swap)
+    assert Path(folder, "main.tf").read_text() == CHILD
+
+
+def test_a_link_counts_as_the_file_that_it_leads_to():
+    write({"../outside.tf": resource(f"items = {DECOY}")})
+    os.symlink("../outside.tf", "main.tf")
+    assert fixed(SWAP) == ["../outside.tf:2: the file is outside this repository"]
+    os.remove("main.tf")
+    os.symlink("shared/inside.tf", "main.tf")
+    write({"shared/inside.tf": resource(f"items = {DECOY}")})
+    assert fixed(SWAP) == []
+    assert os.path.islink("main.tf")
+    assert '["a", "b"]' in Path("shared/inside.tf").read_text()
+
+
+def test_a_read_only_file_and_a_json_configuration_are_refused():
+    write({"main.tf": resource(f"items = {DECOY}")})
+    os.chmod("main.tf", 0o444)
+    assert fixed(SWAP) == ["main.tf:2: the file is read-only"]
+    os.rename("main.tf", "main.tf.json")
+    assert fixed(SWAP) == ["None: no .tf file that tfwrap can parse declares resource t x"]

@@ -1,0 +1,1 @@
+"""Writing a configuration's lists in the order that the API returns."""

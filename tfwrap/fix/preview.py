@@ -1,0 +1,140 @@
+"""The diff that the user approves.
+
+A file can hold secrets that the plan knows nothing of, such as a field that this resource does not use. So a value
+is shown only if Terraform's plan shows it too, and comments only in a literal of which every value is shown.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate, groupby
+
+from tfwrap.errors import printable
+from tfwrap.fix.arrange import Edit
+from tfwrap.fix.permute import joined, pieces
+from tfwrap.fix.source import Source, Span
+from tfwrap.fix.syntax import unescape
+from tfwrap.plan.values import Document, Secret, Value, walk
+
+CONTEXT_LINES = 3
+MASK = "(not shown)"
+# In a heredoc: a JSON string or number, or else a line.
+_PHRASE = re.compile(rb'[^\s"{}\[\],:](?:[^"\n]*[^\s"{}\[\],:])?')
+
+
+def preview(edits: Sequence[Edit]) -> Iterator[str]:
+    """The lines of a unified diff, safe to print."""
+    for source in sources(edits):
+        yield from (f"--- {printable(source.name)}", f"+++ {printable(source.name)}")
+        yield from _hunks(source, edits)
+
+
+def sources(edits: Iterable[Edit]) -> list[Source]:
+    return sorted({literal.place.source for edit in edits for literal in edit.orders}, key=lambda source: source.name)
+
+
+def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[str]:
+    spans = pieces(source, {literal: order for edit in edits for literal, order in edit.orders.items()})
+    extents = [
+        (Span(literal.slots[0].floor, literal.slots[-1].ceiling), edit)
+        for edit in edits
+        for literal in edit.orders
+        if literal.place.source is source
+    ]
+    hidden = _hidden(source, extents)
+    old, new = (_Lines(source, hidden, side) for side in ([Span(0, len(source.data))], spans))
+    for first, last in _line_ranges(source, (extent for extent, _ in extents)):
+        matcher = SequenceMatcher(None, old.identities[first:last], new.identities[first:last], autojunk=False)
+        for group in matcher.get_grouped_opcodes(CONTEXT_LINES):
+            (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+            yield f"@@ -{first + old_start + 1},{old_end - old_start} +{first + new_start + 1},{new_end - new_start} @@"
+            for tag, old_start, old_end, new_start, new_end in group:
+                sign = " " if tag == "equal" else "-"
+                yield from (sign + old.shown(first + line) for line in range(old_start, old_end))
+                yield from ("+" + new.shown(first + line) for line in range(new_start, new_end) if tag != "equal")
+
+
+class _Lines:
+    """One side of the diff. A line is known by where it came from, so that a block moves whole."""
+
+    def __init__(self, source: Source, hidden: bytes, spans: list[Span]) -> None:
+        self._data, self._hidden = joined(source.data, spans), joined(hidden, spans)
+        self._lines = self._data.split(b"\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        ends = list(accumulate(end - start for start, end in spans))
+
+        def origin(offset: int) -> int:
+            index = min(bisect_left(ends, offset + 1), len(spans) - 1)
+            return spans[index].end - (ends[index] - offset)
+
+        self.identities = [
+            (origin(start + len(line) - len(line.lstrip())), line)
+            for start, line in zip(self._starts, self._lines, strict=False)
+        ]
+
+    def shown(self, number: int) -> str:
+        line, start = self._lines[number].rstrip(b"\r"), self._starts[number]
+        runs = groupby(zip(self._hidden[start : start + len(line)], line, strict=True), key=lambda pair: pair[0])
+        text = "".join(MASK if hide else bytes(b for _, b in run).decode(errors="replace") for hide, run in runs)
+        return printable(text.lstrip("\ufeff").expandtabs(4))
+
+
+def _line_ranges(source: Source, extents: Iterable[Span]) -> list[tuple[int, int]]:
+    """Only the lines of the literals are shown, and those that touch make one range."""
+    ranges: list[tuple[int, int]] = []
+    for start, end in sorted(extents):
+        first, last = source.line(start) - 1, source.line(end)
+        if ranges and first < ranges[-1][1]:
+            first, earlier_last = ranges.pop()
+            last = max(last, earlier_last)
+        ranges.append((first, last))
+    return ranges
+
+
+def _hidden(source: Source, extents: list[tuple[Span, Edit]]) -> bytes:
+    """For each byte of the source, 1 if it must not be printed."""
+    hidden = bytearray(len(source.data))
+
+    def hide(span: Span) -> None:
+        hidden[span.start : span.end] = b"\1" * (span.end - span.start)
+
+    reorders = {reorder for _, edit in extents for reorder in edit.reorders}
+    shown = [reorder for reorder in reorders if not reorder.sensitive]
+    public = {text for reorder in shown for text in _public([reorder.planned, reorder.elements])}
+    secret = {
+        text for r in reorders for part in walk(r.planned) if isinstance(part, Secret) for text in _public(part.value)
+    }
+    everything = "\0".join(public)
+    phrases = [Span(*found.span()) for span in source.heredocs for found in _PHRASE.finditer(source.data, *span)]
+    for span in {*source.values, *phrases}:
+        text = unescape(source.data[span.start : span.end].decode(errors="replace"))
+        if text not in public and (text in secret or text not in everything):
+            hide(span)
+    for extent, edit in extents:
+        if any(reorder.sensitive for reorder in edit.reorders):  # Terraform would not show even the keys.
+            for line in re.compile(rb"\S[^\r\n]*").finditer(source.data, *extent):
+                hide(Span(*line.span()))
+    clean = [extent for extent, _ in extents if 1 not in hidden[extent.start : extent.end]]
+    unclean = [extent for extent, _ in extents if extent not in clean]
+    for comment in set(source.comments):
+        if not _lies_in(comment, clean) or _lies_in(comment, unclean):
+            hide(Span(comment.start + 1 + source.data.startswith(b"/", comment.start), comment.end))
+    return bytes(hidden)
+
+
+def _lies_in(span: Span, extents: list[Span]) -> bool:
+    return any(start <= span.start < end for start, end in extents)
+
+
+def _public(value: Value) -> Iterator[str]:
+    """The keys and scalars that Terraform prints of the value."""
+    if isinstance(value, Document):
+        yield from _public(value.value)
+    elif isinstance(value, dict):
+        yield from value
+        yield from _public(list(value.values()))
+    elif isinstance(value, list):
+        yield from (text for item in value for text in _public(item))
+    elif not isinstance(value, Secret):
+        yield str(value)

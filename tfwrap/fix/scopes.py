@@ -1,0 +1,250 @@
+"""From expressions and blocks to terms, in the scope of one instance of a module."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cache, partial
+
+from tfwrap.fix.functions import call, is_true, operate
+from tfwrap.fix.modules import Files, Module
+from tfwrap.fix.source import Literal, Place, UnfixableError
+from tfwrap.fix.syntax import Block, Expression, Kind, parse_json
+from tfwrap.fix.terms import Item, Items, Shape, Term, Text, nested, ranked
+from tfwrap.fix.types import converted
+from tfwrap.fix.variables import RootVariables
+
+Key = str | int | None
+"""Of an instance: by for_each, by count, or neither."""
+
+_CONSTANTS = {"true": True, "false": False, "null": None}
+
+
+class Instance:
+    """One instance of a module. `given` finds what its caller, or the user, gives a variable."""
+
+    def __init__(self, files: Files, module: Module, given: Callable[[Block], Term | None]) -> None:
+        self.files = files
+        self.module = module
+        self._given = given
+        self.scope = Scope(self, {})
+        self.child = cache(self._child)
+        self.lookup = cache(self._lookup)
+
+    @classmethod
+    def root(cls, files: Files, variables: RootVariables) -> Instance:
+        def given(variable: Block) -> Term | None:
+            value = variables.given(variable)
+            return root.scope.term(value) if value else None
+
+        root: Instance = cls(files, files.module(""), given)
+        return root
+
+    def _child(self, name: str, key: Key) -> Instance:
+        block = self.module.block("module", name)
+        arguments = self.scope.of_instance(block, key).body(block).fields()
+        module = self.files.module(f"{self.module.key}.{name}".removeprefix("."))
+        return Instance(self.files, module, lambda variable: arguments.get(variable.labels[0]))
+
+    def _lookup(self, root: str, name: str) -> Term | None:
+        """The value of ROOT.NAME, if the text holds it."""
+        if root == "var":
+            return self._variable(self.module.block("variable", name))
+        if root == "local" and name in self.module.locals:
+            return self.scope.term(self.module.locals[name])
+        return self._outputs(self.module.block("module", name)) if root == "module" else None
+
+    def _variable(self, block: Block) -> Term:
+        declared = {name: self.scope.term(value) for name, value in block.body.attributes.items()}
+        value = self._given(block)
+        if value and value.shape is None and "nullable" in declared and not is_true(declared["nullable"]):
+            value = None
+        if not (value := value or declared.get("default")):
+            raise UnfixableError(f"no file sets var.{block.labels[0]}", block.place)
+        return converted(value, block.body.attributes.get("type"), self.scope.term)
+
+    def _outputs(self, block: Block) -> Term:
+        def of_instance(key: Key) -> Shape:
+            child = self.child(block.labels[0], key)
+            outputs = [output for output in child.module.blocks.values() if output.type == "output"]
+            return {output.labels[0]: child.scope.body(output).get("value") for output in outputs}
+
+        keys: list[Key]
+        if "for_each" in block.body.attributes:
+            keys = [key.string() for key, _ in self.scope.term(block.body.attributes["for_each"]).entries()]
+        elif "count" in block.body.attributes:
+            count = self.scope.term(block.body.attributes["count"])
+            keys = list(range(int(count.string()) if count.string().isdecimal() else 0))
+        else:
+            return Term(block.place, partial(of_instance, None))
+        return Term.of(block.place, {str(key): Term(block.place, partial(of_instance, key)) for key in keys})
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`names` are those that `for`, `dynamic`, `for_each` and `count` bind."""
+
+    instance: Instance
+    names: Mapping[str, Term]
+
+    def term(self, expression: Expression) -> Term:
+        return Term(expression.place, partial(self._shape, expression))
+
+    def of_instance(self, block: Block, key: Key) -> Scope:
+        """The scope inside one instance of a resource or module call."""
+        if isinstance(key, int):
+            return self._with({"count": Term.of(block.place, {"index": Term.of(block.place, Decimal(key))})})
+        if key is None or "for_each" not in block.body.attributes:
+            return self
+        each = self.term(block.body.attributes["for_each"])
+        value = Term(each.place, lambda: key if isinstance(each.shape, Items) else each.get(key).shape)
+        return self._with({"each": Term.of(each.place, {"key": Term.of(each.place, key), "value": value})})
+
+    def body(self, block: Block) -> Term:
+        """The block as an object, in which nested blocks of one type are a list."""
+        by_type: dict[str, list[Block]] = {}
+        for inner in block.body.blocks:
+            by_type.setdefault(inner.sets, []).append(inner)
+        fields = {name: Term(blocks[0].place, partial(self._blocks, blocks)) for name, blocks in by_type.items()}
+        return Term.of(block.place, fields | {name: self.term(value) for name, value in block.body.attributes.items()})
+
+    def _with(self, names: Mapping[str, Term]) -> Scope:
+        return replace(self, names={**self.names, **names})
+
+    def _blocks(self, blocks: list[Block]) -> Items:
+        literal = Literal.of(blocks[0].place.source, [block.slot for block in blocks])
+        items: list[Item] = []
+        for block, item in zip(blocks, ranked(literal, map(self.body, blocks)).items, strict=True):
+            items += nested(item, self._dynamic(block)) if block.type == "dynamic" else [item]
+        return Items(items)
+
+    def _dynamic(self, block: Block) -> list[Item]:
+        iterator = block.body.attributes.get("iterator")
+        name = iterator.name if iterator else block.sets
+        return [
+            Item(self._with({name: Term.of(block.place, {"key": key, "value": value})}).body(content), ranks)
+            for key, (value, ranks) in self.body(block).get("for_each").entries()
+            for content in block.body.blocks
+        ]
+
+    def _shape(self, expression: Expression) -> Shape:
+        name, place, parts = expression.name, expression.place, list(map(self.term, expression.parts))
+        match expression.kind:
+            case Kind.CONSTANT:
+                return _CONSTANTS[name] if name in _CONSTANTS else Decimal(name)
+            case Kind.TEXT:
+                return name
+            case Kind.STRING | Kind.HEREDOC:
+                return self._string(expression, parts)
+            case Kind.TUPLE:
+                return _row(expression, parts)
+            case Kind.OBJECT:
+                return _object(list(zip(parts[::2], parts[1::2], strict=True)))
+            case Kind.NAME if name in self.names:
+                return self.names[name].shape
+            case Kind.INDEX:
+                return self._index(expression, *parts)
+            case Kind.SPLAT:
+                return Items([Item(_descend(term, parts[1:]), ranks) for term, ranks in parts[0].items().items])
+            case Kind.CALL if name in ("file", "templatefile"):
+                return self._file(*parts)
+            case Kind.CALL:
+                return call(name, parts[0].items() if expression.spread else _row(expression, parts), place)
+            case Kind.OPERATION:
+                return operate(name, parts, place)
+            case Kind.CONDITIONAL:
+                return _branch(*parts)
+            case Kind.FOR_TUPLE:
+                return Items(
+                    [Item(scope.term(expression.parts[1]), item.ranks) for scope, item in self._for(expression)]
+                )
+            case Kind.FOR_OBJECT if not expression.spread:
+                key, value = expression.parts[1:3]
+                return _object([(scope.term(key), scope.term(value)) for scope, _ in self._for(expression)])
+        raise UnfixableError("tfwrap cannot follow this expression", place)
+
+    def _string(self, expression: Expression, parts: list[Term]) -> Shape:
+        written = [part for part in expression.parts if part.kind is not Kind.TEXT or part.name.strip()]
+        if len(written) == 1 and written[0].kind is not Kind.TEXT:
+            return self._shape(written[0])  # "${x}" is x itself
+
+        def value() -> str:
+            return "".join(part.string() for part in parts)
+
+        if expression.kind is Kind.HEREDOC:
+            text, place = expression.place.text, expression.place
+            content = Place(place.source, place.start + text.index(b"\n") + 1, place.start + text.rindex(b"\n") + 1)
+            return Text(value, document=cache(lambda: self.term(parse_json(content, template=True))))
+        is_plain = len(parts) == 1 and parts[0].place.text == expression.parts[0].name.encode(errors="replace")
+        return Text(value, parts[0].place if is_plain else None)
+
+    def _file(self, path: Term, variables: Term | None = None) -> Text:
+        files = self.instance.files
+        place = files.whole(files.workdir.path / path.string())
+        scope = Scope(self.instance, variables.fields() if variables else {})
+        document = cache(lambda: scope.term(parse_json(place, template=variables is not None)))
+        return Text(lambda: place.text.decode(errors="replace"), document=document)
+
+    def _index(self, expression: Expression, collection: Term, key: Term) -> Shape:
+        root = expression.parts[0]
+        if root.kind is not Kind.NAME or root.name in self.names:
+            return collection.get(key.string()).shape
+        workdir = self.instance.files.workdir
+        match root.name, key.string():
+            case "path", "module":
+                return str(self.instance.module.folder.absolute())
+            case "path", "root":
+                return "."
+            case "terraform" | "tofu", "workspace":
+                return workdir.workspace
+        if found := self.instance.lookup(root.name, key.string()):
+            return found.shape
+        raise UnfixableError(f"it comes from {root.name}.{key.string()}", expression.place)
+
+    def _for(self, expression: Expression) -> list[tuple[Scope, Item]]:
+        """The scope of each round that passes the condition. One that cannot be worked out is taken to pass."""
+        key_name, value_name = expression.name.split(",")
+        conditions = expression.parts[2 if expression.kind is Kind.FOR_TUPLE else 3 :]
+        rounds = []
+        for key, item in self.term(expression.parts[0]).entries():
+            scope = self._with({key_name: key, value_name: item.term})
+            try:
+                passes = all(is_true(scope.term(condition)) for condition in conditions)
+            except UnfixableError:
+                passes = True
+            rounds += [(scope, item)] if passes else []
+        return rounds
+
+
+def _row(expression: Expression, parts: list[Term]) -> Items:
+    return ranked(Literal.of(expression.place.source, expression.slots), parts) if parts else Items([])
+
+
+def _object(members: list[tuple[Term, Term]]) -> dict[str, Term]:
+    """Without the members whose key is not known; with none known, the cause is raised."""
+    fields, cause = {}, None
+    for key, value in members:
+        try:
+            fields[key.string()] = value
+        except UnfixableError as error:
+            cause = error
+    if cause and not fields:
+        raise cause
+    return fields
+
+
+def _descend(term: Term, keys: list[Term]) -> Term:
+    return Term(term.place, lambda: _descend(term.get(keys[0].string()), keys[1:]).shape) if keys else term
+
+
+def _branch(condition: Term, then: Term, otherwise: Term) -> Shape:
+    """If the condition is not known, a branch that is empty cannot be the one that holds a reorder."""
+    try:
+        chosen = then if is_true(condition) else otherwise
+    except UnfixableError:
+        filled = [term for term in (then, otherwise) if term.shape not in (None, {}, Items([]))]
+        if len(filled) != 1:
+            raise UnfixableError("it depends on a condition that tfwrap cannot work out", condition.place) from None
+        chosen = filled[0]
+    return chosen.shape

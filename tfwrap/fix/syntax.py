@@ -1,0 +1,252 @@
+"""HCL as blocks and expressions that know their place in the text. Only this module sees tree-sitter."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import tree_sitter_hcl
+from tree_sitter import Language, Node, Parser
+
+from tfwrap.fix.source import Place, Slot, Source, Span, UnfixableError
+
+_PARSER = Parser(Language(tree_sitter_hcl.language()))
+_ASSIGNMENT = b"x = "
+_WRAPPERS = ("literal_value", "collection_value", "template_expr", "operation", "for_expr", "splat", "index")
+_STRINGS = ("string_lit", "quoted_template", "heredoc_template")
+_STEPS = ("get_attr", "index", "splat")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
+_STRING_OR_INTERPOLATION = re.compile(rb'"(?:\$\{[^}]*\}|\\.|[^"\\])*"|\$\{([^}]*)\}')
+
+
+class Kind(Enum):
+    """The comments say what an expression's `name` and `parts` hold."""
+
+    CONSTANT = auto()  # name: a number, true, false or null
+    TEXT = auto()  # name: a stretch of a string, unescaped
+    STRING = auto()  # parts: TEXT and interpolations
+    HEREDOC = auto()  # as STRING
+    TUPLE = auto()  # parts: the elements
+    OBJECT = auto()  # parts: key, value, key, value...
+    NAME = auto()  # name
+    INDEX = auto()  # parts: the collection, and the key or attribute name
+    SPLAT = auto()  # parts: the collection, then the keys to take in each element
+    CALL = auto()  # name, parts: the arguments
+    OPERATION = auto()  # name: the operator, parts: the operands
+    CONDITIONAL = auto()  # parts: condition, then, else
+    FOR_TUPLE = auto()  # name: "key,value", parts: collection, result, perhaps a condition
+    FOR_OBJECT = auto()  # name: "key,value", parts: collection, key, result, perhaps a condition
+    OTHER = auto()
+
+
+@dataclass(frozen=True)
+class Expression:
+    kind: Kind
+    place: Place
+    name: str = ""
+    parts: tuple[Expression, ...] = ()
+    slots: tuple[Slot, ...] = ()  # of a tuple's elements or a call's arguments
+    spread: bool = False  # whether it ends in `...`
+
+
+@dataclass
+class Body:
+    attributes: dict[str, Expression] = field(default_factory=dict)
+    blocks: list[Block] = field(default_factory=list)
+    complete: bool = True  # False if something in it could not be parsed, and is left out
+
+
+@dataclass(frozen=True)
+class Block:
+    type: str
+    labels: tuple[str, ...]
+    body: Body
+    place: Place
+    slot: Slot
+
+    @property
+    def sets(self) -> str:
+        """The name of the nested blocks that it stands for."""
+        return self.labels[0] if self.type == "dynamic" and self.labels else self.type
+
+
+def parse_body(source: Source) -> Body:
+    root = _PARSER.parse(source.data).root_node
+    body = _Reader(source, 0).body(root, 0, len(source.data))
+    body.complete = not root.has_error
+    return body
+
+
+def parse_expression(place: Place, text: bytes | None = None) -> Expression:
+    """The expression at `place`. `text` is read instead if given, and must be as long."""
+    root = _PARSER.parse(_ASSIGNMENT + (place.text if text is None else text) + b"\n").root_node
+    reader = _Reader(place.source, place.start - len(_ASSIGNMENT))
+    if root.has_error or not (found := reader.body(root, 0, place.end).attributes.get("x")):
+        raise UnfixableError("tfwrap cannot parse the text that holds it", place)
+    return found
+
+
+def parse_json(place: Place, *, template: bool) -> Expression:
+    """JSON is an HCL expression, once the few spellings that differ are replaced by others of the same length."""
+    text = place.text.replace(b"\\\\", b"__").replace(b"\\/", b"//").replace(b"\xef\xbb\xbf", b"   ")
+    if template:
+        text = _STRING_OR_INTERPOLATION.sub(lambda found: b" (%s)" % found[1] if found[1] else found[0], text)
+    else:
+        text = text.replace(b"${", b"$(").replace(b"%{", b"%(")
+    return parse_expression(place, text)
+
+
+def unescape(text: str) -> str:
+    def meaning(found: re.Match[str]) -> str:
+        code = found[1]
+        if len(code) > 1:
+            return chr(min(int(code[1:], 16), 0x10FFFF))
+        return {"n": "\n", "r": "\r", "t": "\t"}.get(code, code)
+
+    return _ESCAPE.sub(meaning, text).replace("$${", "${").replace("%%{", "%{")
+
+
+class _Reader:
+    """`shift` leads from an offset in the parsed bytes to the one in the source."""
+
+    def __init__(self, source: Source, shift: int) -> None:
+        self._source = source
+        self._shift = shift
+
+    def body(self, holder: Node, floor: int, ceiling: int) -> Body:
+        nodes = [node for part in self._children(holder) if part.type == "body" for node in self._children(part)]
+        body = Body()
+        for node, slot in zip(nodes, self._slots(nodes, floor, ceiling), strict=True):
+            if node.has_error:
+                continue
+            name, *rest = self._children(node)
+            if node.type == "attribute":
+                body.attributes[_text(name)] = self._expression(rest[-1])
+            elif node.type == "block":
+                labels = tuple(_text(part).strip('"') for part in rest if part.type in ("identifier", "string_lit"))
+                inner = self.body(node, self._place(rest[len(labels)]).end, self._place(rest[-1]).start)
+                body.blocks.append(Block(_text(name), labels, inner, self._place(node), slot))
+        return body
+
+    def _expression(self, node: Node) -> Expression:
+        place, children = self._place(node), self._children(node)
+        if node.type == "expression":
+            return self._term(children)
+        if node.type in _WRAPPERS:
+            return self._expression(children[0])
+        if node.type in _STRINGS:
+            return self._string(node, children)
+        if node.type == "numeric_lit":
+            self._source.values.append(Span(place.start, place.end))
+        if node.type in ("numeric_lit", "bool_lit", "null_lit"):
+            return Expression(Kind.CONSTANT, place, _text(node))
+        if node.type == "variable_expr":
+            return Expression(Kind.NAME, place, _text(node))
+        if node.type == "tuple":
+            return self._row(Kind.TUPLE, place, "", children[0], children[1:-1], children[-1])
+        if node.type == "function_call":
+            arguments = [argument for part in children[2:-1] for argument in self._children(part)]
+            return self._row(Kind.CALL, place, _text(children[0]), children[1], arguments, children[-1])
+        if node.type == "object":
+            return Expression(Kind.OBJECT, place, parts=self._members(children))
+        if node.type in ("unary_operation", "binary_operation"):
+            return self._operation(place, children)
+        if node.type in ("for_tuple_expr", "for_object_expr"):
+            return self._for(Kind.FOR_TUPLE if node.type == "for_tuple_expr" else Kind.FOR_OBJECT, place, children)
+        kind = Kind.CONDITIONAL if node.type == "conditional" else Kind.OTHER
+        return Expression(kind, place, parts=self._expressions(children))
+
+    def _expressions(self, nodes: list[Node]) -> tuple[Expression, ...]:
+        return tuple(self._expression(node) for node in nodes if node.type == "expression")
+
+    def _term(self, nodes: list[Node]) -> Expression:
+        """A value, perhaps in parentheses, and the attributes, indexes and splats that follow it."""
+        first, *steps = [node for node in nodes if node.type not in ("(", ")")]
+        term = self._expression(first)
+        for step in steps:
+            place = Place(self._source, term.place.start, self._place(step).end)
+            if step.type == "splat":
+                inner = [node for node in self._children(step.children[0]) if node.type in _STEPS]
+                term = Expression(Kind.SPLAT, place, parts=(term, *map(self._key, inner)))
+            else:
+                term = Expression(Kind.INDEX, place, parts=(term, self._key(step)))
+        return term
+
+    def _key(self, step: Node) -> Expression:
+        written = self._expressions(self._children(step.children[0])) if step.type == "index" else ()
+        return written[0] if written else Expression(Kind.TEXT, self._place(step), _text(step).lstrip(". \t\r\n"))
+
+    def _row(self, kind: Kind, place: Place, name: str, opening: Node, nodes: list[Node], closing: Node) -> Expression:
+        elements = [node for node in nodes if node.type == "expression"]
+        slots = self._slots(elements, self._place(opening).end, self._place(closing).start)
+        spread = any(node.type == "ellipsis" for node in nodes)
+        return Expression(kind, place, name, self._expressions(elements), slots, spread)
+
+    def _members(self, nodes: list[Node]) -> tuple[Expression, ...]:
+        parts: list[Expression] = []
+        for member in nodes:
+            if member.type == "object_elem":
+                key, value = self._expressions(self._children(member))
+                is_bare = key.kind is Kind.NAME and not _text(member).startswith("(")
+                parts += [Expression(Kind.TEXT, key.place, key.name) if is_bare else key, value]
+        return tuple(parts)
+
+    def _operation(self, place: Place, nodes: list[Node]) -> Expression:
+        at = next(index for index, node in enumerate(nodes) if not node.is_named and node.type not in ("(", ")"))
+        operands = tuple(self._term(side) for side in (nodes[:at], nodes[at + 1 :]) if side)
+        return Expression(Kind.OPERATION, place, nodes[at].type, operands)
+
+    def _for(self, kind: Kind, place: Place, nodes: list[Node]) -> Expression:
+        clauses = ("for_intro", "for_cond")
+        flat = [part for node in nodes for part in (self._children(node) if node.type in clauses else [node])]
+        names = ["", *(_text(node) for node in flat if node.type == "identifier")]
+        spread = any(node.type == "ellipsis" for node in flat)
+        return Expression(kind, place, ",".join(names[-2:]), self._expressions(flat), spread=spread)
+
+    def _string(self, node: Node, children: list[Node]) -> Expression:
+        """Its text is all that lies between the interpolations: the grammar's own nodes leave out blanks."""
+        data, whole, is_heredoc = self._source.data, self._place(node), node.type == "heredoc_template"
+        at, end = whole.start + 1, whole.end - 1
+        if is_heredoc:
+            at, end = data.index(b"\n", whole.start) + 1, data.rindex(b"\n", 0, whole.end) + 1
+        parts: list[Expression] = []
+        for child in [*(child for child in children if child.type == "template_interpolation"), None]:
+            stretch = Place(self._source, at, self._place(child).start if child else end)
+            if stretch.text:
+                (self._source.heredocs if is_heredoc else self._source.values).append(Span(at, stretch.end))
+                text = stretch.text.decode(errors="replace")
+                kind = Kind.OTHER if "%{" in text.replace("%%{", "") else Kind.TEXT
+                parts.append(Expression(kind, stretch, text if is_heredoc else unescape(text)))
+            if child:
+                parts += self._expressions(self._children(child))
+                at = self._place(child).end
+        return Expression(Kind.HEREDOC if is_heredoc else Kind.STRING, whole, parts=tuple(parts))
+
+    def _slots(self, nodes: list[Node], floor: int, ceiling: int) -> tuple[Slot, ...]:
+        places = list(map(self._place, nodes))
+        floors = [floor, *(place.end for place in places)]
+        ceilings = [*(place.start for place in places[1:]), ceiling]
+        return tuple(
+            Slot(floors[index], place.start, place.end, ceilings[index], _ends_in_heredoc(nodes[index]))
+            for index, place in enumerate(places)
+        )
+
+    def _children(self, node: Node) -> list[Node]:
+        """All but the comments, which are recorded."""
+        comments = [self._place(child) for child in node.children if child.type == "comment"]
+        self._source.comments += [Span(comment.start, comment.end) for comment in comments]
+        return [child for child in node.children if child.type != "comment"]
+
+    def _place(self, node: Node) -> Place:
+        return Place(self._source, node.start_byte + self._shift, node.end_byte + self._shift)
+
+
+def _ends_in_heredoc(node: Node) -> bool:
+    while node.children and node.type != "heredoc_template":
+        node = node.children[-1]
+    return node.type == "heredoc_template"
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

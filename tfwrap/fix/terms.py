@@ -1,0 +1,166 @@
+"""Values as far as the text tells them. Each element of a list remembers which literals give it its position.
+
+This only has to find the text to move. A wrong guess costs a plan, since Terraform checks every edit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from tfwrap.fix.source import Literal, Place, Slot, UnfixableError
+
+
+class Sorted(NamedTuple):
+    """Stands in for a literal where Terraform decides the order."""
+
+    reason: str
+    place: Place
+
+
+class Rank(NamedTuple):
+    among: Literal | Sorted
+    slot: int
+
+
+class Item(NamedTuple):
+    """Items are in the order of their `ranks`, which go from the outermost literal inwards."""
+
+    term: Term
+    ranks: tuple[Rank, ...]
+
+
+class Items(NamedTuple):
+    items: list[Item]
+    is_set: bool = False
+
+
+@dataclass(frozen=True)
+class Text:
+    """A string that is written out. `place` lies between its quotes, unless it holds escapes or interpolations."""
+
+    value: Callable[[], str]
+    place: Place | None = None
+    document: Callable[[], Term] | None = None  # its content, read as JSON
+
+
+@dataclass(frozen=True)
+class Joined:
+    separator: str
+    parts: Items
+
+
+Scalar: TypeAlias = "str | Decimal | bool | None"
+Shape: TypeAlias = "Scalar | Text | Joined | Items | dict[str, Term]"
+
+
+class Term:
+    """An expression in its scope, worked out only as far as it is asked. Asking may raise UnfixableError."""
+
+    def __init__(self, place: Place, compute: Callable[[], Shape]) -> None:
+        self.place = place
+        self._compute = compute
+
+    @classmethod
+    def of(cls, place: Place, shape: Shape) -> Term:
+        return cls(place, lambda: shape)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return self._compute()
+
+    def scalar(self) -> Scalar:
+        shape = self.shape
+        if isinstance(shape, Text):
+            return shape.value()
+        if isinstance(shape, Joined):
+            return shape.separator.join(item.term.string() for item in shape.parts.items)
+        if isinstance(shape, (Items, dict)):
+            raise self.unknown()
+        return shape
+
+    def string(self) -> str:
+        value = self.scalar()
+        if value is None:
+            raise self.unknown()
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    def content(self) -> Shape:
+        """The shape, or for a string that of the JSON in it."""
+        return self.shape.document().shape if isinstance(self.shape, Text) and self.shape.document else self.shape
+
+    def items(self) -> Items:
+        if not isinstance(content := self.content(), Items):
+            raise self.unknown()
+        return content
+
+    def fields(self) -> dict[str, Term]:
+        if not isinstance(content := self.content(), dict):
+            raise self.unknown()
+        return content
+
+    def get(self, key: str) -> Term:
+        """An attribute or an element."""
+        content = self.content()
+        if isinstance(content, dict) and key in content:
+            return content[key]
+        if isinstance(content, Items) and key.isdecimal() and int(key) < len(content.items):
+            return content.items[int(key)].term
+        raise AbsentError("the configuration does not set it", self.place)
+
+    def entries(self) -> list[tuple[Term, Item]]:
+        """Each key with its item, in the order in which `for` and `dynamic` go through them."""
+        if isinstance(self.shape, dict):
+            keys = sorted(self.shape)
+            by_key = Sorted("Terraform goes through a map in the order of its keys", self.place)
+            items = ranked(by_key, [self.shape[key] for key in keys]).items
+            return [(Term.of(self.place, key), item) for key, item in zip(keys, items, strict=True)]
+        items, is_set = self.items()
+        return [(item.term if is_set else Term.of(self.place, Decimal(at)), item) for at, item in enumerate(items)]
+
+    def split(self, separator: str) -> Items:
+        shape = self.shape
+        if isinstance(shape, Joined) and shape.separator == separator:
+            return shape.parts
+        if not (isinstance(shape, Text) and shape.place and separator):
+            raise UnfixableError("it is not a plain string or a join()", self.place)
+        slots, at = [], shape.place.start
+        for part in shape.place.text.split(separator.encode()):
+            # In "a, b" the blank belongs to the comma.
+            start, end = at + len(part) - len(part.lstrip()), at + max(len(part.rstrip()), len(part) * part.isspace())
+            slots.append(Slot(start, start, end, end))
+            at += len(part) + len(separator.encode())
+        parts = [Term.of(shape.place, part) for part in shape.value().split(separator)]
+        return ranked(Literal.of(shape.place.source, slots), parts)
+
+    def unknown(self) -> UnfixableError:
+        return UnfixableError("tfwrap cannot follow this expression", self.place)
+
+
+class AbsentError(UnfixableError):
+    """A key that is known not to be there, as `try` and `lookup` must tell from one that cannot be followed."""
+
+
+def ranked(among: Literal | Sorted, terms: Iterable[Term]) -> Items:
+    return Items([Item(term, (Rank(among, slot),)) for slot, term in enumerate(terms)])
+
+
+def nested(outer: Item, inner: Iterable[Item]) -> list[Item]:
+    """The items that take the place of `outer` in its list."""
+    return [Item(item.term, outer.ranks + item.ranks) for item in inner]
+
+
+def as_sorted(term: Term, reason: str, place: Place) -> list[Item]:
+    """The items in Terraform's order for strings; any others stay as they are written."""
+    terms = [item.term for item in term.items().items]
+    with suppress(UnfixableError):
+        terms = sorted(terms, key=Term.string)
+    return ranked(Sorted(reason, place), terms).items
+
+
+def as_set(term: Term, place: Place) -> Items:
+    return Items(as_sorted(term, "it passes through a set, which Terraform sorts", place), is_set=True)
