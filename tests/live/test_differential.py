@@ -56,6 +56,10 @@ def test_prose_wraps_alike_at_any_width(make_project, name, spec, width):
 
 def compare(project, scenario, spec, streams):
     set_up(project, scenario, spec)
+    if len(scenario.answers) > 1:
+        # Terraform's reader hands over an answer before it clears its "listening" flag. If its thread is then kept off
+        # the CPU until the next prompt, that prompt starts no reader and waits for ever. One Go thread closes the gap.
+        project.env["GOMAXPROCS"] = "1"
 
     def use(program):
         with start([program, *shlex.split(for_version(scenario.args, spec))], project, streams) as running:
