@@ -20,6 +20,7 @@ ALL_VERSIONS = TERRAFORMS + TOFUS
 MAIN_VERSIONS = ["terraform=1.5.7", "terraform=1.15.5", "opentofu=1.11.5"]
 NEWEST = "terraform=1.15.5"
 NEWEST_TOFU = "opentofu=1.11.5"
+AWS = "terraform-provider-aws=6.46.0"
 GOOGLE = "terraform-provider-google=5.33.0"
 TERRAGRUNT = "terragrunt=1.0.6"
 ACTIONLINT = "actionlint=1.7.12"
@@ -58,5 +59,5 @@ def plugin_dir(spec):
 
 
 if __name__ == "__main__":
-    for wanted in [*ALL_VERSIONS, GOOGLE, TERRAGRUNT, ACTIONLINT]:
+    for wanted in [*ALL_VERSIONS, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT]:
         print(wanted, prefix(wanted), flush=True)
