@@ -13,7 +13,7 @@ from tfwrap.proposals.duplicates import is_implied
 from tfwrap.proposals.model import Doubt, Proposal, Table
 from tfwrap.render.style import count
 from tfwrap.render.table import print_table
-from tfwrap.rules.discovery import PROJECT_FILE, rule_files
+from tfwrap.rules.discovery import unit_file, why_not_in_force
 from tfwrap.rules.parse import read_rules
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.rules.verdicts import review_plan
@@ -53,7 +53,7 @@ def allow(workdir: Workdir, /, **given: Any) -> int:
     options = Options(**given)
     if options.kind and not (options.address and options.plan_name):
         raise click.UsageError("--kind needs an ADDRESS and --plan FILE")
-    path, rules = workdir.path / PROJECT_FILE, load_rules(workdir)
+    path, rules = unit_file(workdir.path), load_rules(workdir)
     existing = [*rules.user_rules, *(read_rules(path).allow if path.exists() else ())]
     proposals = _proposals(workdir, rules, options)
     for proposal in proposals:
@@ -172,7 +172,7 @@ def _tables(proposals: list[Proposal], options: Options) -> list[Table]:
 def _write(workdir: Workdir, tables: list[Table], options: Options) -> None:
     from tfwrap.proposals.writer import append_rules, as_toml
 
-    path, reason = workdir.path / PROJECT_FILE, options.reason
+    path, reason = unit_file(workdir.path), options.reason
     if reason is None and not (options.yes or options.dry_run) and sys.stdin.isatty():
         reason = click.prompt("Why is this harmless? (optional)", default="", show_default=False)
     # Bytes that are not UTF-8 cannot stand in TOML.
@@ -184,5 +184,5 @@ def _write(workdir: Workdir, tables: list[Table], options: Options) -> None:
         raise click.Abort
     append_rules(path, tables)
     click.echo(f"Added {count(len(tables), 'rule')} to {path}.")
-    if path.resolve() not in [file.resolve() for file in rule_files(workdir.path)]:
-        warn(f"TFWRAP_CONFIG does not name {path}, so its rules are not in force")
+    if reason := why_not_in_force(path):
+        warn(reason)

@@ -10,10 +10,12 @@ from tfwrap import __version__
 from tfwrap.errors import TfwrapError, printable
 from tfwrap.render.style import count
 from tfwrap.render.table import print_table
-from tfwrap.rules.discovery import rule_files
-from tfwrap.rules.parse import read_rules
+from tfwrap.rules.discovery import named_files, pinned_revision, rule_files
+from tfwrap.rules.reach import read_source
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.settings import ReportTargets, mode
+from tfwrap.terraform.terragrunt import cache_of_unit
+from tfwrap.terraform.unit import UNKNOWN_UNIT, find_unit
 from tfwrap.terraform.workdir import Workdir
 
 Row = tuple[str, str]
@@ -22,10 +24,11 @@ Row = tuple[str, str]
 @click.command(short_help="Show the setup, and what would stop annotation")
 @click.pass_obj
 def doctor(workdir: Workdir) -> int:
-    """Show the version, the binary, the backend and the rule files. Exit with 1 if something stops annotation."""
+    """Show the version, the binary, the unit, the backend and the rule files. Exit with 1 on a problem."""
     checkup = _Checkup(workdir)
     checks: list[Callable[[], None]] = [
         checkup.binary,
+        checkup.unit,
         checkup.backend,
         checkup.mode,
         checkup.rules,
@@ -50,6 +53,8 @@ class _Checkup:
         self.rows: list[Row] = [("tfwrap", f"{__version__} on Python {platform.python_version()}")]
         self.problems: list[str] = []
         self._workdir = workdir
+        self._unit = find_unit(workdir.path)
+        self._cache = workdir.path.resolve() if self._unit.cached else cache_of_unit(self._unit.folder)
 
     def binary(self) -> None:
         from tfwrap.terraform.queries import release
@@ -61,9 +66,24 @@ class _Checkup:
         if not found:
             self.problems.append(f"`{terraform.binary} version` prints no Terraform or OpenTofu version")
 
+    def unit(self) -> None:
+        unit = self._unit
+        if unit.known:
+            place = f"in the repository {unit.repository}" if unit.repository else "in no Git repository"
+            self.rows.append(("unit", f"{unit.folder}, {place}"))
+        else:
+            self.rows.append(("unit", "unknown"))
+            self.problems += [] if named_files() else [f"no rules apply, because {UNKNOWN_UNIT}"]
+        if self._cache:
+            self.rows.append(("Terragrunt's cache", str(self._cache)))
+
     def backend(self) -> None:
-        self.rows.append(("backend", f"{self._workdir.backend or 'unknown'}, workspace {self._workdir.workspace}"))
-        if obstacle := self._workdir.backend_obstacle:
+        if not self._cache and (self._unit.folder / "terragrunt.hcl").exists():
+            self.rows.append(("backend", "set up by Terragrunt; `terragrunt run -- doctor` shows it"))
+            return
+        workdir = Workdir(self._cache) if self._cache else self._workdir
+        self.rows.append(("backend", f"{workdir.backend or 'unknown'}, workspace {workdir.workspace}"))
+        if obstacle := workdir.backend_obstacle:
             self.problems.append(f"plan and apply run as plain Terraform, because {obstacle}")
 
     def mode(self) -> None:
@@ -74,17 +94,22 @@ class _Checkup:
         self.rows += [("report", str(path)) for path in (targets.file, targets.step_summary) if path]
 
     def rules(self) -> None:
-        paths, files = rule_files(self._workdir.path), []
-        for path in paths:
+        if named_files():
+            ignored = ", so TFWRAP_RULES_REF is not used" if pinned_revision() else ""
+            self.rows.append(("pinned", f"TFWRAP_CONFIG names the only files to read{ignored}"))
+        elif revision := pinned_revision():
+            self.rows.append(("pinned", f"TFWRAP_RULES_REF takes all rules from {revision}"))
+        sources, files = rule_files(self._workdir.path), []
+        for source in sources:
             try:
-                file = read_rules(path)
+                file = read_source(source)
             except TfwrapError as error:
-                self.rows.append(("rules", f"{path} (broken)"))
+                self.rows.append(("rules", f"{source.title} (broken)"))
                 self.problems.append(str(error))
             else:
-                self.rows.append(("rules", f"{path} ({count(len(file.allow) + len(file.ordered), 'rule')})"))
+                self.rows.append(("rules", f"{source.title} ({count(len(file.allow) + len(file.ordered), 'rule')})"))
                 files.append(file)
-        self.rows += [("rules", "no file")] * (not paths) + [("catalog", RuleSet(files).catalog_mode)]
+        self.rows += [("rules", "no file")] * (not sources) + [("catalog", RuleSet(files).catalog_mode)]
 
     def arguments(self) -> None:
         from tfwrap.terraform.arguments import NotWrappableError, parse_invocation

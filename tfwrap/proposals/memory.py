@@ -15,6 +15,7 @@ from tfwrap.proposals.model import Doubt, Proposal
 from tfwrap.proposals.propose import propose_all
 from tfwrap.rules.findings import Review
 from tfwrap.rules.ruleset import RuleSet
+from tfwrap.terraform.unit import find_unit
 from tfwrap.terraform.workdir import Workdir
 
 VERSION = 1
@@ -56,5 +57,5 @@ def recall_plan(workdir: Workdir) -> list[Proposal]:
 
 
 def _file(workdir: Workdir) -> Path:
-    name = hashlib.sha256(os.fsencode(workdir.path.resolve())).hexdigest()[:32]
+    name = hashlib.sha256(os.fsencode(find_unit(workdir.path).folder)).hexdigest()[:32]
     return platformdirs.user_state_path("tfwrap") / f"{name}.json"

@@ -1,0 +1,46 @@
+"""The unit: the folder that rules, `allow`'s memory and reports belong to."""
+
+import os
+from pathlib import Path
+
+from tfwrap.terraform.terragrunt import cache_around, unit_of_cache
+
+UNKNOWN_UNIT = (
+    "this is Terragrunt's cache, and its unit cannot be found; "
+    "start Terragrunt inside the unit's repository, or name that in TG_WORKING_DIR"
+)
+
+
+class Unit:
+    """`folder` is absolute and holds no link. If the unit is not `known`, it is the cache, where nothing belongs."""
+
+    def __init__(self, folder: Path, *, cached: bool = False, known: bool = True) -> None:
+        self.folder = folder
+        self.cached = cached  # whether this process runs in Terragrunt's cache
+        self.known = known
+        above = (folder, *folder.parents) if known else ()
+        self.repository = next((root for root in above if os.path.exists(root / ".git")), None)
+
+    @property
+    def name(self) -> str:
+        """The path from the repository's root; for that root, or outside a repository, the folder's own name."""
+        if not self.known:
+            return "/".join(self.folder.parts[len((cache_around(self.folder) or Path()).parts) - 1 :])
+        if self.repository in (None, self.folder):
+            return self.folder.name
+        return self.folder.relative_to(self.repository or "").as_posix()
+
+
+_units_of_caches: dict[Path, Path | None] = {}
+
+
+def find_unit(workdir: Path) -> Unit:
+    """The working directory itself, unless that lies in Terragrunt's cache."""
+    folder = Path(os.path.realpath(workdir))
+    cache = cache_around(folder)
+    if cache is None:
+        return Unit(folder)
+    if cache not in _units_of_caches:
+        _units_of_caches[cache] = unit_of_cache(cache)
+    found = _units_of_caches[cache]
+    return Unit(found or folder, cached=True, known=found is not None)
