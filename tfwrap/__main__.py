@@ -23,6 +23,11 @@ from tfwrap.terraform.binary import (  # noqa: E402
 
 WRAPPED = ("plan", "apply", "show")
 OWN = ("review", "allow", "rules", "doctor", "completion")
+TERRAFORMS = (
+    *("apply", "console", "destroy", "env", "fmt", "force-unlock", "get", "graph", "import", "init", "login"),
+    *("logout", "metadata", "modules", "output", "plan", "providers", "push", "query", "refresh", "rpcapi", "show"),
+    *("stacks", "state", "taint", "test", "untaint", "validate", "version", "workspace"),
+)
 HELP = ("-help", "--help", "-h")
 SIGINT = 2
 
@@ -75,6 +80,11 @@ def dispatch(args: list[str]) -> int | Handover:
         from tfwrap.commands.help import show_help
 
         return show_help(args)
+    if command.isalpha() and command not in TERRAFORMS and os.environ.get("TFWRAP_MODE") != "off":
+        from tfwrap.commands.mistyped import suggest_own_command
+
+        if (status := suggest_own_command(command, OWN, TERRAFORMS)) is not None:
+            return status
     return Handover(find_binary(args), args)
 
 

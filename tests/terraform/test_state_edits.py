@@ -41,7 +41,12 @@ def test_elements_take_their_sensitive_paths_along_or_drop_them():
 
 
 def test_each_edit_sees_the_result_of_the_last():
-    edits = Reorder(("l",), (1, 0)), Reorder(("l", 0), (1, 0)), Put(("l", 1, 1), "z"), Remove(("m", "gone"))
+    edits = (
+        Reorder(("l",), (1, 0)),
+        Reorder(("l", 0), (1, 0)),
+        Reorder(("l", 1), (0, -1), ("z",)),
+        Remove(("m", "gone")),
+    )
     before = {"l": [["a"], ["b", "c"]], "m": {"gone": 1, "kept": 2}}
     assert edited(before, *edits, marks=[mark("l", 1, 0), mark("m", "gone")]) == (
         {"l": [["c", "b"], ["a", "z"]], "m": {"kept": 2}},
@@ -51,7 +56,7 @@ def test_each_edit_sees_the_result_of_the_last():
 
 def test_an_untyped_value_keeps_its_type_in_step():
     before = untyped({"l": ["a", 1], "gone": True}, ["object", {"l": ["tuple", ["string", "number"]], "gone": "bool"}])
-    edits = Reorder(("u", "l"), (1, 0)), Remove(("u", "gone")), Put(("u", "new"), [None]), Put(("u", "l", 2), False)
+    edits = Reorder(("u", "l"), (1, 0, -1), (False,)), Remove(("u", "gone")), Put(("u", "new"), [None])
     assert edited({"u": before}, *edits)[0]["u"] == untyped(
         {"l": [1, "a", False], "new": [None]},
         ["object", {"l": ["tuple", ["number", "string", "bool"]], "new": ["tuple", ["dynamic"]]}],

@@ -16,25 +16,28 @@ from tfwrap.errors import PlanError
 
 _CONFIGURATION = "tfconfig/"
 # Field numbers in planfile.proto. Only OpenTofu has the one for -exclude.
-_FLAG_FIELDS = {5: "target", 6: "exclude", 16: "replace"}
+_FLAG_FIELDS = {5: "target", 6: "exclude"}
 _BACKEND_FIELD, _WORKSPACE_FIELD = 13, 3
 
 
 class SavedArguments(NamedTuple):
-    flags: list[str]  # -target, -exclude and -replace
+    flags: list[str]  # -target and -exclude; a plan does not record -replace
     workspace: str
 
 
-def refreshed_state(plan_file: Path) -> dict[str, Any]:
-    """The state that the plan starts from. Fractions are Decimals.
+class States(NamedTuple):
+    """Version 4 states, in which fractions are Decimals."""
 
-    The outputs are those of the last apply, since the refreshed state already holds the planned ones.
-    """
+    stored: dict[str, Any]  # as the last apply left it
+    refreshed: dict[str, Any]  # what the plan starts from, but with the planned outputs
+
+
+def states(plan_file: Path) -> States:
     with _opened(plan_file) as archive:
-        state, previous = (json.loads(archive.read(name), parse_float=Decimal) for name in ("tfstate", "tfstate-prev"))
-        if state["version"] != 4:
+        both = States(*(json.loads(archive.read(name), parse_float=Decimal) for name in ("tfstate-prev", "tfstate")))
+        if {state["version"] for state in both} != {4}:
             raise ValueError
-        return {**state, "outputs": previous.get("outputs") or {}}
+        return both
 
 
 def lineage(plan_file: Path) -> str:

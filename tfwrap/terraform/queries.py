@@ -4,7 +4,9 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from tfwrap.errors import PlanError, TfwrapError
@@ -51,6 +53,22 @@ def _collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
     except OSError:
         return {}
     return {"GOGC": "400"} if small and "GOGC" not in os.environ else {}
+
+
+def stored_state(terraform: Terraform, state_flag: str, variables: list[str]) -> dict[str, Any]:
+    """The state as the backend holds it, or as the file of a `-state` flag does. Raises PlanError."""
+    try:
+        if state_flag:
+            data = Path(terraform.chdir or "", state_flag).read_bytes()
+        else:
+            pulled = terraform.capture(["state", "pull"])
+            data = (terraform.capture(["state", "pull", *variables]) if pulled.status and variables else pulled).stdout
+        state: dict[str, Any] = json.loads(from_first_brace(data), parse_float=Decimal)
+        if state["version"] != 4:
+            raise ValueError
+        return state
+    except (OSError, ValueError, KeyError):
+        raise PlanError("the state cannot be read") from None
 
 
 def provider_schemas(terraform: Terraform) -> dict[str, Any]:

@@ -23,8 +23,12 @@ _PROMPT = b"Enter a value: "
 
 
 class Relay:
+    """Runs one step with the user's input and output. What it holds back stays unwritten until `release`."""
+
     def __init__(self, stdout: Output, stderr: Output, reword_errors: Callable[[bytes], bytes] | None = None) -> None:
-        self.passed_on = b""
+        self.passed_on = b""  # the end of what went to stdout before the plan
+        self.errors = b""  # stderr, if `keeps_errors` was set for the run
+        self.keeps_errors = False
         self._stdout, self._stderr = stdout, stderr
         self._reword_errors = reword_errors
         self._held: list[tuple[Output, bytes]] = []
@@ -34,7 +38,7 @@ class Relay:
     def run(self, terraform: Terraform, args: list[str], meanwhile: Callable[[], None]) -> int:
         outputs: list[tuple[Channel, Sink]] = [(Channel(self._stdout), self.feed)]
         # Errors can overtake the held text only where both streams go one way.
-        if self._reword_errors or self._stderr.shares_file_with(self._stdout):
+        if self.keeps_errors or self._reword_errors or self._stderr.shares_file_with(self._stdout):
             outputs.append((Channel(self._stderr), self._feed_stderr))
         status = terraform.run(args, outputs, interactive=True, meanwhile=meanwhile)
         self._pass_on(self._undecided)
@@ -81,6 +85,8 @@ class Relay:
 
     def _feed_stderr(self, data: bytes) -> None:
         data = self._reword_errors(data) if self._reword_errors else data
+        if self.keeps_errors:
+            self.errors += data
         if self._held:
             self._held.append((self._stderr, data))
         else:

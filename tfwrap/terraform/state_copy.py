@@ -28,7 +28,9 @@ class StateCopy:
         self, real: Terraform, plan_file: Path, workspace: str, edits: Mapping[str, Sequence[Edit]], folder: Path
     ) -> None:
         self._original, self._folder, self._lineage = plan_file, folder, str(uuid.uuid4())
-        state = plan_archive.refreshed_state(plan_file) | {"lineage": self._lineage}
+        stored, refreshed = plan_archive.states(plan_file)
+        # With the planned outputs in the copy, a real change to one would vanish.
+        state = refreshed | {"outputs": stored.get("outputs") or {}, "lineage": self._lineage}
         edit_state(state, edits)
         if "/" in workspace:
             raise PlanError("the workspace's name is no name for a folder")

@@ -4,7 +4,7 @@ A path leads through a value as `show -json` prints it. The state differs in two
 it lists the sensitive paths beside the value, and it wraps a value that the schema leaves untyped with its type.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -21,12 +21,13 @@ class Reorder:
 
     path: Path
     order: tuple[int, ...]
+    added: tuple[Any, ...] = ()  # new elements, which `order` names from the end: -1 is the last of them
     moves_marks: bool = True  # False where a refresh has moved the elements and left their sensitive paths
 
 
 @dataclass(frozen=True)
 class Put:
-    """Replace the value at `path`, add it under a new key, or append it at a list's next index."""
+    """Replace the value at `path`, or add it under a new key."""
 
     path: Path
     value: Any
@@ -44,12 +45,7 @@ Edit = Reorder | Put | Remove
 
 def edit_state(state: dict[str, Any], edits: Mapping[str, Sequence[Edit]]) -> None:
     """Apply the edits for each address to its current object, each to the result of the last. Raises PlanError."""
-    instances = {
-        _address(resource, instance): instance
-        for resource in state.get("resources") or ()
-        for instance in resource["instances"]
-        if resource["mode"] == "managed" and not instance.get("deposed")
-    }
+    instances = {address: instance for address, _, instance in current_objects(state)}
     for address, own in edits.items():
         try:
             instance = instances[address]
@@ -61,8 +57,17 @@ def edit_state(state: dict[str, Any], edits: Mapping[str, Sequence[Edit]]) -> No
             raise PlanError(f"the state of {printable(address)} is not laid out as tfwrap expects") from None
 
 
+def current_objects(state: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """The address, resource and record of each instance that is not deposed."""
+    for resource in state.get("resources") or ():
+        for instance in resource["instances"]:
+            if not instance.get("deposed"):
+                yield _address(resource, instance), resource, instance
+
+
 def _address(resource: dict[str, Any], instance: dict[str, Any]) -> str:
-    address = ".".join(filter(None, (resource.get("module"), resource["type"], resource["name"])))
+    mode = "data" if resource["mode"] == "data" else ""
+    address = ".".join(filter(None, (resource.get("module"), mode, resource["type"], resource["name"])))
     key = instance.get("index_key")
     if not isinstance(key, str):
         return address if key is None else f"{address}[{key}]"
@@ -82,43 +87,42 @@ def _edit(value: Any, kind: Any, path: Path, edit: Edit) -> tuple[Any, Any]:
         value["value"], value["type"] = _edit(value["value"], value["type"], path, edit)
         return value, None
     shape, inner = _parts(kind)
-    if not path and isinstance(edit, Reorder):
-        if not isinstance(value, list):
-            raise TypeError
-        return [value[i] for i in edit.order], [shape, [inner[i] for i in edit.order]] if shape == "tuple" else kind
     if not path and isinstance(edit, Put):
         return edit.value, kind and _type_of(edit.value, kind)
-    step, has_own_types = path[0], shape in ("tuple", "object")
-    if type(value) is not (list if isinstance(step, int) else dict):
+    if not path and isinstance(edit, Reorder) and isinstance(value, list):
+        if shape == "tuple":
+            kind = [shape, _picked([*inner, *(_type_of(added, "dynamic") for added in edit.added)], edit.order)]
+        return _picked([*value, *edit.added], edit.order), kind
+    if not isinstance(value, list if isinstance(path[0], int) else dict):
         raise TypeError
-    if len(path) == 1 and isinstance(edit, Remove) and isinstance(value, dict):
-        del value[step]
-        return value, [shape, {key: inner[key] for key in value}] if has_own_types else kind
-    if (
-        len(path) == 1
-        and isinstance(edit, Put)
-        and (step == len(value) if isinstance(step, int) else step not in value)
-    ):
-        value = _extended(value, step, None)
-        inner = _extended(inner, step, "dynamic") if has_own_types else inner
-    value[step], edited = _edit(value[step], inner[step] if has_own_types else inner, path[1:], edit)
-    if has_own_types:
-        return value, [shape, _extended(inner, step, edited)]
-    if edited != inner:  # the elements of a list or map share one type
+    return _edit_member(value, kind, path, edit)
+
+
+def _edit_member(holder: Any, kind: Any, path: Path, edit: Edit) -> tuple[Any, Any]:
+    step, (shape, inner) = path[0], _parts(kind)
+    types = inner.copy() if shape in ("tuple", "object") else None  # the elements of the others share one type
+    if len(path) == 1 and isinstance(edit, Remove):
+        del holder[step]
+        return holder, [shape, {key: types[key] for key in holder}] if types else kind
+    if len(path) == 1 and isinstance(edit, Put) and isinstance(step, str) and step not in holder:
+        holder[step] = None
+        types = None if types is None else {**types, step: "dynamic"}
+    holder[step], edited = _edit(holder[step], inner if types is None else types[step], path[1:], edit)
+    if types is not None:
+        types[step] = edited
+        return holder, [shape, types]
+    if edited != inner:
         raise ValueError
-    return value, kind
+    return holder, kind
+
+
+def _picked(items: list[Any], order: tuple[int, ...]) -> list[Any]:
+    return [items[index] for index in order]
 
 
 def _parts(kind: Any) -> tuple[Any, Any]:
     """A collection's type is its shape, such as "list", and the type or types within."""
     return (kind[0], kind[1]) if isinstance(kind, list) else (None, None)
-
-
-def _extended(container: Any, step: str | int, value: Any) -> Any:
-    """A copy with `value` at `step`."""
-    if isinstance(step, int):
-        return [*container[:step], value, *container[step + 1 :]]
-    return {**container, step: value}
 
 
 def _is_wrapper(value: Any, path: Path, edit: Edit) -> bool:

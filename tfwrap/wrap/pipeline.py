@@ -33,6 +33,7 @@ class Shown(NamedTuple):
 
 def run_terraform(session: Session, relay: Relay, args: list[str]) -> int:
     """Run the step that prints the plan, which `relay` holds back. Returns Terraform's exit status."""
+    relay.keeps_errors = bool(session.reports)
     return relay.run(session.terraform, args, meanwhile=_import_analysis)
 
 
