@@ -59,7 +59,8 @@ class Stack:
 def applied_stack(project, *, slim=False):
     """The stack, applied once in `project`, whose binary must be Terraform 1.6 or later, or OpenTofu.
 
-    The slim form leaves out application.tf, whose resources take minutes to create.
+    The slim form leaves out application.tf, whose resources take minutes to create. It also attaches to one running
+    provider, because Terraform hashes an installed one for every command, and this one has over a gigabyte.
     """
     shutil.copytree(STACK, project.path, dirs_exist_ok=True)
     if slim:
@@ -67,7 +68,10 @@ def applied_stack(project, *, slim=False):
     else:
         with zipfile.ZipFile(project.path / "h.zip", "w") as package:
             package.writestr("h.py", "def h(event, context): pass\n")
-    with _moto() as (url, log):
+    with contextlib.ExitStack() as servers:
+        # On a port that the system picks.
+        moto = [sys.executable, "-m", "moto.server", "--host=127.0.0.1", "--port=0"]
+        url, log = servers.enter_context(_server(moto, r"(http://127\.0\.0\.1:\d+)\s", {}))
         project.env |= {
             "AWS_ENDPOINT_URL": url,
             "AWS_REGION": _REGION,
@@ -78,9 +82,14 @@ def applied_stack(project, *, slim=False):
             # Any call that ignores the endpoint stays on loopback too.
             **dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY"], url),
         }
+        plugins = toolchain.plugin_dir(toolchain.AWS)
+        if slim:
+            command = [next(plugins.rglob("terraform-provider-aws*")), "-debug"]
+            attached = _server(command, r"TF_REATTACH_PROVIDERS='(.*)'", project.env)
+            project.env["TF_REATTACH_PROVIDERS"], _ = servers.enter_context(attached)
         stack = Stack(project, url, log)
         stack.client("s3").create_bucket(Bucket="tfstate")
-        project.must("init", f"-plugin-dir={toolchain.plugin_dir(toolchain.AWS)}")
+        project.must("init", f"-plugin-dir={plugins}")
         project.must("workspace", "new", WORKSPACE)
         # Not `must`, whose time limit is shorter than the provider's own waits.
         apply = [project.binary, "apply", "-auto-approve", "-no-color"]
@@ -89,19 +98,21 @@ def applied_stack(project, *, slim=False):
 
 
 @contextlib.contextmanager
-def _moto():
-    """The address of a fresh moto, on a port that the system picks, and its log of requests."""
-    command = [sys.executable, "-m", "moto.server", "--host=127.0.0.1", "--port=0"]
-    with tempfile.NamedTemporaryFile() as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
+def _server(command, announcement, env):
+    """Runs a server, and gives the group of `announcement` once it is printed, and the file that holds all output."""
+    with (
+        tempfile.NamedTemporaryFile() as file,
+        subprocess.Popen(command, env=os.environ | env, stdout=file, stderr=file) as server,
+    ):
         log = Path(file.name)
 
-        def address():
+        def announced():
             assert server.poll() is None, log.read_text()
-            return re.search(r"(http://127\.0\.0\.1:\d+)\s", log.read_text())
+            return re.search(announcement, log.read_text())
 
         try:
-            wait_until(address)
-            yield address()[1], log
+            wait_until(announced)
+            yield announced()[1], log
         finally:
             server.kill()
 
