@@ -6,8 +6,8 @@ inputs:
     description: Take the rules from this branch of origin, such as a pull request's base, and from nowhere else. If empty, the checkout's rules apply.
     default: ""
   rules-files:
-    description: The rule files to take from rules-branch, one path from the repository's root a line
-    default: .tfwrap.toml
+    description: Take only these files from rules-branch, one path from the repository's root a line. If empty, every .tfwrap.toml is taken.
+    default: ""
   checkout-path:
     description: Where the repository is checked out
     default: .

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Points TFWRAP_CONFIG at copies of RULES_FILES as they stand on RULES_BRANCH, which a pull request cannot edit.
+# Points TFWRAP_RULES_REF at RULES_BRANCH, which a pull request cannot edit, or at its RULES_FILES alone.
 set -euo pipefail
 
 [[ -n $RULES_BRANCH ]] || exit 0
@@ -15,24 +15,36 @@ if ! git fetch --quiet --no-tags ${depth:+"$depth"} origin "refs/heads/$RULES_BR
   exit 1
 fi
 
-folder=$(mktemp -d "$RUNNER_TEMP/tfwrap-rules.XXXXXX")
-pinned=
-while read -r path; do
-  [[ -n $path ]] || continue
-  copy=$(mktemp -d "$folder/XXXXXX")/${path##*/}
-  listed=$(git ls-tree --full-tree FETCH_HEAD -- "$path")
-  if [[ -n $listed ]]; then
-    git cat-file blob "FETCH_HEAD:${path#./}" >"$copy"
-  else
-    echo "::notice title=tfwrap::$RULES_BRANCH has no $path, so no rule comes from that file."
-    : >"$copy" # A file named in TFWRAP_CONFIG must exist.
-  fi
-  pinned+=${pinned:+:}$copy
-done <<<"$RULES_FILES"
+# An object id, because a pull request's own branch or tag could be called origin/main.
+pinned=$(git rev-parse FETCH_HEAD)
 
-# An empty TFWRAP_CONFIG would let the checkout's own rules apply.
-if [[ -z $pinned ]]; then
-  echo "::error title=tfwrap::rules-branch is set, but rules-files names no file."
-  exit 1
+if [[ $RULES_FILES == *[![:space:]]* ]]; then
+  # A tree of the listed files. A .tfwrap.toml stays in its folder; files of other names join the root's.
+  cd "$(git rev-parse --show-toplevel)"
+  scratch=$(mktemp -d "$RUNNER_TEMP/tfwrap-rules.XXXXXX")
+  export GIT_INDEX_FILE=$scratch/index
+  add() {
+    git update-index --add --cacheinfo 100644 "$(git hash-object -w --stdin)" "$1"
+  }
+  while read -r path; do
+    path=${path#./}
+    if [[ -z $path ]]; then
+      continue
+    elif [[ -z $(git ls-tree "$pinned" -- "$path") ]]; then
+      echo "::notice title=tfwrap::$RULES_BRANCH has no $path, so no rule comes from that file."
+    elif [[ $path == */.tfwrap.toml ]]; then
+      git cat-file blob "$pinned:$path" | add "$path"
+    else
+      (git cat-file blob "$pinned:$path" && echo) | sed $'1s/^\xef\xbb\xbf//' >>"$scratch/root"
+    fi
+  done <<<"${RULES_FILES//$'\r'/}"
+  if [[ -e $scratch/root ]]; then
+    # The first `catalog` setting wins, and must stand above all rules.
+    setting='^[[:space:]]*catalog[[:space:]]*='
+    (grep -m 1 "$setting" "$scratch/root" || true; sed "/$setting/d" "$scratch/root") | add .tfwrap.toml
+  fi
+  pinned=$(git write-tree)
 fi
-echo "TFWRAP_CONFIG=$pinned" >>"$GITHUB_ENV"
+
+# TFWRAP_CONFIG would take the revision's place.
+printf 'TFWRAP_RULES_REF=%s\nTFWRAP_CONFIG=\n' "$pinned" >>"$GITHUB_ENV"

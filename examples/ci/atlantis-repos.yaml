@@ -1,4 +1,4 @@
-# The server's repos.yaml, which no pull request can edit. Install tfwrap in the server's image.
+# The server's repos.yaml, which no pull request can edit. Atlantis's own steps reach tfwrap through atlantis-image.sh.
 repos:
   - id: /.*/
     workflow: tfwrap
@@ -7,18 +7,28 @@ workflows:
   tfwrap:
     plan:
       steps:
-        - init
-        - run:
-            output: strip_refreshing
+        - &pin-rules
+          env:
+            name: TFWRAP_RULES_REF
             command: |
               set -e
-              # Atlantis names the versions that it downloads like this.
-              export TFWRAP_BINARY="$(command -v "terraform$ATLANTIS_TERRAFORM_VERSION" || echo terraform)"
-              export TFWRAP_CONFIG="$(mktemp)" # It stays empty if the base branch has no rules.
-              trap 'rm -f "$TFWRAP_CONFIG"' EXIT
-              git fetch --quiet origin "refs/heads/$BASE_BRANCH_NAME"
-              git show FETCH_HEAD:.tfwrap.toml >"$TFWRAP_CONFIG" 2>/dev/null || true
-              TF_WORKSPACE="$WORKSPACE" tfwrap plan -input=false -refresh -no-color -out "$PLANFILE"
+              url=$(git remote get-url origin)
+              fork=$HEAD_REPO_OWNER/$HEAD_REPO_NAME base=$BASE_REPO_OWNER/$BASE_REPO_NAME
+              # With the default checkout strategy, origin is the fork that the pull request comes from.
+              if [ "$fork" != "$base" ]; then
+                case $url in
+                  */"$fork.git") url=${url%"$fork.git"}$base.git ;;
+                  */"$base.git") ;;
+                  *) echo "Cannot tell the address of $base, to take tfwrap's rules from." && exit 1 ;;
+                esac
+              fi
+              # Projects that plan at once share a clone, and all that is printed becomes the value.
+              said=$(git fetch --no-tags "$url" "+refs/heads/$BASE_BRANCH_NAME:refs/tfwrap/$$" 2>&1) ||
+                { echo "$said" && exit 1; }
+              git rev-parse "refs/tfwrap/$$"
+        - init
+        - plan
     apply:
       steps:
+        - *pin-rules
         - apply

@@ -11,9 +11,8 @@ plan:
     - export PATH="/tmp/tfwrap/bin:$PATH"
   script:
     - |
-      export TFWRAP_CONFIG="$(mktemp)" # It stays empty if the target branch has no rules.
       git fetch --quiet origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
-      git show FETCH_HEAD:.tfwrap.toml >"$TFWRAP_CONFIG" || true
+      export TFWRAP_RULES_REF="$(git rev-parse FETCH_HEAD)"
       tfwrap init -input=false
       tfwrap plan -input=false
   artifacts:

@@ -8,18 +8,14 @@ import pytest
 import yaml
 
 from tests.support import shims, toolchain
+from tests.support.corpus import CORPUS
 from tests.support.noisy import HIDDEN, NOTE, RULE, SECRET, make_noisy
 from tests.support.project import PIP_ENVIRONMENT, ROOT, TFWRAP, run
+from tests.support.repository import commit_all, git
 
 RECIPES = ROOT / "examples" / "ci"
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 TRUSTED = pytest.mark.parametrize("base_has_rule", [True, False])
-
-
-def git(folder, *args):
-    done = run([*GIT, *args], cwd=folder)
-    assert done.returncode == 0, done.stderr
 
 
 @pytest.fixture
@@ -32,8 +28,7 @@ def checkout(make_project, tmp_path, base_has_rule):
     """A noisy project whose own rules say the opposite of those on the branch `base`."""
     origin = make_project(name="origin")
     origin.write(*((".tfwrap.toml", RULE) if base_has_rule else ("README", "")))
-    for step in (["init", "--initial-branch=base"], ["add", "."], ["commit", "-m", "Base"]):
-        git(origin.path, *step)
+    commit_all(origin.path, "base")
     git(tmp_path, "clone", "--depth=1", origin.path.as_uri(), "project")
     project = make_noisy(make_project(toolchain.NEWEST))
     project.write(".tfwrap.toml", "" if base_has_rule else RULE)
@@ -94,9 +89,35 @@ def test_the_action_takes_rules_from_the_base_branch_alone(checkout, base_has_ru
     assert runner.step(f"'{TFWRAP}' plan -detailed-exitcode").returncode == (0 if base_has_rule else 2)
 
 
-@pytest.mark.parametrize("inputs", [{"rules-branch": "missing"}, {"rules-branch": "base", "rules-files": ""}])
-def test_the_action_fails_if_it_cannot_pin(checkout, inputs):
-    done = Runner(checkout).action_step("Pin the rules", inputs)
+@pytest.mark.parametrize(
+    ("files", "hiding"),
+    [
+        ("", ["stage"]),
+        ("stage/.tfwrap.toml\r\nmissing.toml\n", ["stage"]),
+        (".tfwrap.toml", []),
+        ("./.tfwrap.toml\nci/shared.toml", ["stage", "prod"]),
+    ],
+)
+def test_a_pinned_file_keeps_its_reach(make_project, tmp_path, files, hiding):
+    case, origin = CORPUS / "google-router-ranges-reorder", make_project(name="origin")
+    rule = (case / "rules.toml").read_text()
+    origin.write(".tfwrap.toml", '[[ordered]]\nresource = "other"\nattribute = "list"')
+    origin.write("stage/.tfwrap.toml", rule)
+    origin.write("ci/shared.toml", f'\ufeffcatalog = "off"\n{rule}')
+    commit_all(origin.path, "base")
+    git(tmp_path, "clone", origin.path.as_uri(), "project")
+    project = make_project(toolchain.NEWEST)
+    runner = Runner(project)
+    runner.env["TFWRAP_CONFIG"] = project.write("prod/.tfwrap.toml", rule)
+    assert runner.action_step("Pin the rules", {"rules-branch": "base", "rules-files": files}).returncode == 0
+    for unit in ("stage", "prod"):
+        done = runner.step(f"'{TFWRAP}' -chdir={unit} review '{case}/plan.json' --detailed-exitcode")
+        assert (done.returncode, done.stderr) == (0 if unit in hiding else 2, "")
+    assert git(project.path, "status", "--porcelain") == "?? prod/"
+
+
+def test_the_action_fails_if_it_cannot_pin(checkout):
+    done = Runner(checkout).action_step("Pin the rules", {"rules-branch": "missing"})
     assert done.returncode == 1
     assert done.stdout.startswith("::error title=tfwrap::")
 
@@ -130,10 +151,55 @@ def test_gitlab(checkout, base_has_rule):
     assert ("1 update hidden" in (checkout.path / "report.md").read_text()) == base_has_rule
 
 
-@TRUSTED
-def test_atlantis(checkout, base_has_rule):
-    steps = yaml.safe_load((RECIPES / "atlantis-repos.yaml").read_text())["workflows"]["tfwrap"]["plan"]["steps"]
-    env = {"BASE_BRANCH_NAME": "base", "WORKSPACE": "default", "ATLANTIS_TERRAFORM_VERSION": "1.15.5"}
-    printed = run_recipe(checkout, steps[1]["run"]["command"], PLANFILE="saved", **env)
+def atlantis_env_step(stage, folder, fork):
+    """The step that sets the variable. Its value is all that the command prints, on either stream."""
+    step = yaml.safe_load((RECIPES / "atlantis-repos.yaml").read_text())["workflows"]["tfwrap"][stage]["steps"][0]
+    env = {"HEAD_REPO_OWNER": fork, "BASE_REPO_OWNER": "acme", "BASE_BRANCH_NAME": "base"}
+    env |= {"HEAD_REPO_NAME": "infra", "BASE_REPO_NAME": "infra"}
+    done = run(["sh", "-c", f"exec 2>&1\n{step['env']['command']}"], cwd=folder, env=env)
+    return done.returncode, {step["env"]["name"]: done.stdout.removesuffix("\n")}
+
+
+@pytest.mark.parametrize(
+    ("spec", "name", "origin", "base_has_rule"),
+    [
+        (toolchain.NEWEST, "terraform", "visitor", False),
+        (toolchain.NEWEST_TOFU, "tofu1.11.5", "visitor", True),
+        (toolchain.NEWEST, "terraform1.15.5", "acme", True),  # the merge strategy
+    ],
+)
+def test_atlantis_plans_a_forks_pull_request_under_the_base_rules(
+    make_project, tmp_path, spec, name, origin, base_has_rule
+):
+    for owner, has_rule in (("acme", base_has_rule), ("visitor", not base_has_rule)):
+        repository = make_project(name=f"{owner}/infra.git")
+        repository.write(".tfwrap.toml", RULE * has_rule)
+        commit_all(repository.path, "base")
+    git(tmp_path, "clone", "--depth=1", (tmp_path / origin / "infra.git").as_uri(), "project")
+    project = make_noisy(make_project(spec))
+    project.write(".tfwrap.toml", RULE * (not base_has_rule))
+    project.write("new.tf", 'resource "terraform_data" "not_targeted" {}')
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / name).symlink_to(project.binary)
+    run_recipe(project, f"sh '{RECIPES}/atlantis-image.sh' '{tmp_path}/bin' '{tmp_path}/shims'")
+    binary = tmp_path / "shims" / name
+    assert run([binary, "version"]).stdout == project.must("version").stdout
+
+    def own_step(stage, *args):
+        status, env = atlantis_env_step(stage, project.path, "visitor")
+        assert status == 0, env
+        done = run([binary, stage, "-input=false", *args], cwd=project.path, env=env | {"TF_IN_AUTOMATION": "true"})
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    printed = own_step("plan", "-refresh", "-out", "saved", "-target=terraform_data.hosts", "-no-color")
     assert (HIDDEN if base_has_rule else NOTE) in printed
-    assert "1 changed" in checkout.must("apply", "-input=false", "saved").stdout
+    assert "0 added, 1 changed" in own_step("apply", "saved")
+
+
+def test_atlantis_stops_where_it_cannot_tell_the_base_repository(tmp_path):
+    commit_all(tmp_path, "base")
+    git(tmp_path, "remote", "add", "origin", tmp_path)
+    status, env = atlantis_env_step("plan", tmp_path, "visitor")
+    assert status == 1
+    assert "Cannot tell the address of acme/infra" in env["TFWRAP_RULES_REF"]
