@@ -46,25 +46,14 @@ def assert_plain(stand_in, args, cause, env=None):
 
 
 @pytest.mark.parametrize("args", CALLS, ids=" ".join)
-@pytest.mark.parametrize(
-    ("record", "cause"),
-    [
-        (
-            '{"backend": {"type": "cloud", "config": {"token": "hush"}}}',
-            "the cloud backend keeps its plans on the server",
-        ),
-        ('{"backend": {"type": "remote"}}', "the remote backend keeps its plans on the server"),
-        ('{"backend": {"token": "hush"', "the backend's record in .terraform cannot be read"),
-    ],
-)
-def test_a_remote_or_unknown_backend_is_never_probed_with_out(stand_in, args, record, cause):
-    stand_in[0].write(".terraform/terraform.tfstate", record)
-    assert_plain(stand_in, args, cause)
+def test_an_unknown_backend_is_never_probed_with_out(stand_in, args):
+    stand_in[0].write(".terraform/terraform.tfstate", '{"backend": {"token": "hush"')
+    assert_plain(stand_in, args, "the backend's record in .terraform cannot be read")
 
 
 def test_the_backend_is_looked_for_under_chdir_and_the_data_dir(stand_in):
-    stand_in[0].write("sub/data/terraform.tfstate", '{"backend": {"type": "cloud"}}')
-    cause = "the cloud backend keeps its plans on the server"
+    stand_in[0].write("sub/data/terraform.tfstate", "{")
+    cause = "the backend's record in sub/data cannot be read"
     assert_plain(stand_in, ["-chdir=sub", "plan"], cause, {"TF_DATA_DIR": "data"})
 
 

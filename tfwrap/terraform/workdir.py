@@ -42,10 +42,8 @@ class Workdir:
 
     @property
     def backend_obstacle(self) -> str | None:
-        """Why no plan file may be asked for: a remote backend would turn it into a run that can be applied."""
-        if self.backend is None:
-            return f"the backend's record in {self.data_dir} cannot be read"
-        return f"the {self.backend} backend keeps its plans on the server" if self.uses_server else None
+        """Why no plan file may be asked for: the backend might turn it into a run that can be applied."""
+        return f"the backend's record in {self.data_dir} cannot be read" if self.backend is None else None
 
     def locked_version(self, provider: str) -> str | None:
         """For a source address, whatever its registry, or for a bare provider name."""

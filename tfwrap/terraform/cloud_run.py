@@ -1,0 +1,96 @@
+"""Fetching the JSON plan of a run on a server. The real binary logs in and downloads it: tfwrap sees no token.
+
+`show -json` takes a bookmark, the small file that `plan -out` writes on a cloud backend, and one can be written for
+any run whose link Terraform has printed.
+"""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from tfwrap.errors import PlanError
+from tfwrap.terraform.arguments import NotWrappableError
+from tfwrap.terraform.process import Terraform
+from tfwrap.terraform.queries import failure_cause, from_first_brace, release
+from tfwrap.terraform.scratch import Scratch
+from tfwrap.terraform.spinner import Spinner
+
+READS_BOOKMARKS = (1, 6)
+_LARGEST_BOOKMARK = 4096
+_LINK = re.compile(r"https://([^/\s]+)/app/([^/\s]+)/([^/\s]+)/runs/(run-\w+)")
+
+
+class Run(NamedTuple):
+    host: str
+    organization: str
+    workspace: str
+    id: str
+
+
+def linked_run(line: str) -> Run | None:
+    """The run whose link is the whole of this uncoloured line."""
+    link = _LINK.fullmatch(line)
+    return Run(*link.groups()) if link else None
+
+
+def is_bookmark(path: Path) -> bool:
+    """Whether the file is a saved cloud plan. A pipe is left unread."""
+    try:
+        return (
+            path.is_file() and path.stat().st_size < _LARGEST_BOOKMARK and b'"remote_plan_format"' in path.read_bytes()
+        )
+    except OSError:
+        return False
+
+
+def run_json(terraform: Terraform, run: Run, variables: list[str], *, has_cloud_block: bool) -> bytes:
+    """The whole plan of a run that has finished planning. Raises PlanError."""
+    try:
+        with Scratch() as scratch:
+            bookmark = scratch.path / "bookmark"
+            bookmark.write_text(json.dumps({"remote_plan_format": 1, "run_id": run.id, "hostname": run.host}))
+            if has_cloud_block:
+                return bookmark_json(terraform, str(bookmark), variables)
+            # `backend "remote"` refuses a bookmark, and some versions crash on one.
+            elsewhere = Terraform(terraform.binary, str(scratch.path), terraform.signals)
+            return bookmark_json(elsewhere, str(bookmark), [], _connect(scratch.path, run))
+    except NotWrappableError as error:  # The run exists by now, so plain Terraform must not start another.
+        raise PlanError(str(error)) from None
+    except OSError as error:
+        raise PlanError(f"the temp folder cannot be written: {error.strerror}") from None
+
+
+def _connect(folder: Path, run: Run) -> dict[str, str]:
+    """Make `folder` look as `init` leaves one with a `cloud` block. Returns the environment to use it in."""
+    settings = {"hostname": run.host, "organization": run.organization, "workspaces": {"name": run.workspace}}
+    (folder / "main.tf.json").write_text(json.dumps({"terraform": {"cloud": settings}}))
+    # No real hash is 0. Terraform then compares the settings themselves, and finds that they agree.
+    record = {"version": 3, "backend": {"type": "cloud", "config": settings, "hash": 0}}
+    (folder / "terraform.tfstate").write_text(json.dumps(record))
+    return {"TF_DATA_DIR": str(folder), "TF_WORKSPACE": run.workspace}
+
+
+def bookmark_json(
+    terraform: Terraform, bookmark: str, variables: list[str], env: dict[str, str] | None = None
+) -> bytes:
+    """The whole plan behind a bookmark. Raises PlanError.
+
+    Only some versions accept `variables`, and only some configurations need them, so they are a second try.
+    """
+    args = ["show", "-json", "-no-color"]
+    with Spinner("tfwrap is fetching the run's plan") as spinner:
+        shown = terraform.capture([*args, bookmark], env=env, meanwhile=spinner.tick)
+        if shown.status and variables and b"variable" in shown.stderr and not terraform.signals.received:
+            shown = terraform.capture([*args, *variables, bookmark], env=env, meanwhile=spinner.tick)
+    if not shown.status:
+        return from_first_brace(shown.stdout)
+    errors = b" ".join(shown.stderr.split())  # Terraform wraps its messages
+    if b"admin permissions" in errors:
+        raise PlanError("only an admin of the workspace may read the values of a remote plan")
+    found = release(terraform)
+    if found and found.version < READS_BOOKMARKS:
+        raise PlanError(f"{found.title} cannot fetch a remote plan; version 1.6 and later can")
+    if b"token could not be found" in errors:
+        raise PlanError("tfwrap passes on no token from the backend's settings; use `login` or a TF_TOKEN_ variable")
+    raise PlanError(f"`show -json` of the remote plan failed: {failure_cause(shown)}")

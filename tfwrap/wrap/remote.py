@@ -1,0 +1,122 @@
+"""Plan, apply and show on HCP Terraform and `backend "remote"`.
+
+A remote run is the user's own command, run once with the user's arguments. Terraform asks its own questions; tfwrap
+only redraws the plan on its way to the screen.
+"""
+
+from __future__ import annotations
+
+import signal
+from typing import TYPE_CHECKING
+
+from tfwrap.errors import PlanError, warn
+from tfwrap.terraform.apply_steps import read_once_file
+from tfwrap.terraform.arguments import KNOWN_FLAGS, VARIABLES, NotWrappableError
+from tfwrap.terraform.cloud_mode import plans_locally
+from tfwrap.terraform.cloud_relay import RunRelay
+from tfwrap.terraform.cloud_run import bookmark_json, is_bookmark, run_json
+from tfwrap.terraform.relay import Relay
+from tfwrap.terraform.streams import encode
+from tfwrap.wrap.pipeline import Shown, run_terraform, show_failure, show_plan
+from tfwrap.wrap.saved_plan import PlanSource
+from tfwrap.wrap.session import Session
+
+if TYPE_CHECKING:
+    from tfwrap.plan.model import Plan
+    from tfwrap.wrap.analysis import Analysis
+
+_APPLIED_WHOLE = "skip_apply cannot leave an update out of a remote run"
+
+
+def run_on_server(session: Session) -> int | None:
+    """The exit status, or None for a local plan file or local execution mode. Raises NotWrappableError."""
+    invocation = session.invocation
+    if saved := [*invocation.positionals, *invocation.values("plan")]:
+        if not is_bookmark(session.workdir.path / saved[0]):
+            return None
+        if invocation.command == "show":
+            return _show_saved_run(session, saved[0])
+        raise NotWrappableError(_APPLIED_WHOLE)  # A saved apply is wrapped for such a rule alone.
+    is_local = plans_locally(session.terraform, _variables(session))
+    if session.stopped:
+        return 1
+    if is_local:
+        return None
+    if invocation.is_on("auto-approve"):  # So is this.
+        raise NotWrappableError(_APPLIED_WHOLE)
+    return _RemoteRun(session).follow()
+
+
+def _show_saved_run(session: Session, bookmark: str) -> int:
+    def read() -> Plan:
+        return _load(bookmark_json(session.terraform, bookmark, _variables(session)), refreshed=True)
+
+    relay = Relay(session.stdout, session.stderr)
+    if status := run_terraform(session, relay, _arguments(session)):
+        relay.release()
+    else:
+        show_plan(session, relay, relay.text, PlanSource(read))
+    return status
+
+
+class _RemoteRun:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._relay = RunRelay(session.stdout, session.stderr, self._show_midway, session.signals.kill_children)
+        self._shown: Shown | None = None
+        self._is_apply = session.invocation.command == "apply"
+
+    def follow(self) -> int:
+        """Run the command to its end. A plan's exit code 2 becomes 0 if every change is hidden."""
+        session, relay = self._session, self._relay
+        status = run_terraform(session, relay, _arguments(session))
+        session.status_is_final = True
+        if status == -signal.SIGKILL and session.stdout.error:
+            return 1  # The relay did that, and the session knows how such a run ends.
+        if status in (0, 2):
+            shown = self._shown or show_plan(session, relay, relay.text, PlanSource(self._read))
+            return 0 if shown.all_hidden else status
+        # A policy can fail a plan that has been shown. An apply also ends so when the answer is no.
+        if not (self._shown and self._is_apply):
+            show_failure(session, relay, relay.text)
+        return status
+
+    def _show_midway(self, text: str) -> None:
+        session = self._session
+        revise = self._name_what_is_sent if self._is_apply else None
+        self._shown = show_plan(session, self._relay, text, PlanSource(self._read), revise)
+        if self._relay.reminder and session.rules.skips_applies:
+            warn(_APPLIED_WHOLE)
+
+    def _name_what_is_sent(self, analysis: Analysis) -> Shown:
+        from tfwrap.wrap.skip_apply import also_sent
+
+        remark = also_sent(self._session, analysis.review) if analysis.review else ""
+        self._relay.reminder = encode(remark)
+        return Shown(analysis.text + remark, None)
+
+    def _read(self) -> Plan:
+        session, relay = self._session, self._relay
+        if relay.remote_run is None:
+            raise PlanError("Terraform printed no link to the remote run")
+        has_cloud_block = session.workdir.backend == "cloud"
+        data = run_json(session.terraform, relay.remote_run, _variables(session), has_cloud_block=has_cloud_block)
+        # The workspace may set -refresh=false on the server, so only the run's own log shows that it refreshed.
+        return _load(data, refreshed=relay.saw_refresh)
+
+
+def _load(data: bytes, *, refreshed: bool) -> Plan:
+    from tfwrap.plan.load import load_plan
+
+    return load_plan(data, refreshed=refreshed)
+
+
+def _arguments(session: Session) -> list[str]:
+    invocation = session.invocation
+    flags = invocation.words(KNOWN_FLAGS[invocation.command])
+    return [invocation.command, *invocation.display, *flags, *invocation.positionals]
+
+
+def _variables(session: Session) -> list[str]:
+    """The user's variable flags for an inner call, unless that would use up a pipe."""
+    return [] if read_once_file(session.invocation, session.workdir) else session.invocation.words(VARIABLES)
