@@ -169,6 +169,16 @@ def test_a_token_in_the_backends_settings_is_never_copied(cloud, connect, tmp_pa
     assert (done.returncode, done.stderr) == (status, UNCHANGED.format(cause) if status else "")
 
 
+def test_a_version_manager_chooses_the_same_version_in_the_private_folder(cloud, connect):
+    project = connect(backend="remote")
+    Recorder(
+        project, f'case "$1" in -chdir=*tfwrap-*) [ "terraform=$TFENV_TERRAFORM_VERSION" = {NEWEST} ] || exit 9;; esac'
+    )
+    args = [f"-chdir={project.path}", "plan", "-detailed-exitcode"]
+    done = run([TFWRAP, *args], cwd=project.path.parent, env=project.env)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_failed_plan_is_terraforms_own(cloud, connect):
     cloud.plays("failed")
     project = connect(backend="remote")

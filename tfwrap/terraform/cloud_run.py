@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tfwrap.errors import PlanError
 from tfwrap.terraform.arguments import NotWrappableError
+from tfwrap.terraform.binary import may_record_output
 from tfwrap.terraform.process import Terraform
 from tfwrap.terraform.queries import failure_cause, from_first_brace, release
 from tfwrap.terraform.scratch import Scratch
@@ -54,7 +55,7 @@ def run_json(terraform: Terraform, run: Run, variables: list[str], *, has_cloud_
                 return bookmark_json(terraform, str(bookmark), variables)
             # `backend "remote"` refuses a bookmark, and some versions crash on one.
             elsewhere = Terraform(terraform.binary, str(scratch.path), terraform.signals)
-            return bookmark_json(elsewhere, str(bookmark), [], _connect(scratch.path, run))
+            return bookmark_json(elsewhere, str(bookmark), [], _connect(scratch.path, run) | _same_version(terraform))
     except NotWrappableError as error:  # The run exists by now, so plain Terraform must not start another.
         raise PlanError(str(error)) from None
     except OSError as error:
@@ -69,6 +70,14 @@ def _connect(folder: Path, run: Run) -> dict[str, str]:
     record = {"version": 3, "backend": {"type": "cloud", "config": settings, "hash": 0}}
     (folder / "terraform.tfstate").write_text(json.dumps(record))
     return {"TF_DATA_DIR": str(folder), "TF_WORKSPACE": run.workspace}
+
+
+def _same_version(terraform: Terraform) -> dict[str, str]:
+    """The environment in which tfenv and tenv, which go by the folder, choose the same version in another one."""
+    found = release(terraform) if may_record_output(terraform.binary) else None
+    if found is None:
+        return {}
+    return {"TOFUENV_TOFU_VERSION" if found.is_tofu else "TFENV_TERRAFORM_VERSION": found.title.partition(" v")[2]}
 
 
 def bookmark_json(
