@@ -72,6 +72,7 @@ def test_doctor_names_all_that_stops_annotation(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("TF_CLI_ARGS_plan", "-json")
     done = cli("doctor")
     assert done.returncode == 1
-    for cause in ("TFWRAP_BINARY", "cloud backend", "TFWRAP_MODE is off", "did you mean `catalog`", "TF_CLI_ARGS_plan"):
+    for cause in ("TFWRAP_BINARY", "TFWRAP_MODE is off", "did you mean `catalog`", "TF_CLI_ARGS_plan"):
         assert cause in done.stdout.partition("Problem")[2]
+    assert "admins of the workspace" in row(done, "remote runs")
     assert "s3cr3t" not in done.stdout

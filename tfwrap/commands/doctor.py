@@ -14,9 +14,14 @@ from tfwrap.rules.discovery import named_files, pinned_revision, rule_files
 from tfwrap.rules.reach import read_source
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.settings import ReportTargets, mode
+from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
+from tfwrap.terraform.cloud_run import READS_BOOKMARKS
+from tfwrap.terraform.queries import Release, release
+from tfwrap.terraform.scratch import Scratch
 from tfwrap.terraform.terragrunt import cache_of_unit
 from tfwrap.terraform.unit import UNKNOWN_UNIT, find_unit
 from tfwrap.terraform.workdir import Workdir
+from tfwrap.wrap.binary_access import terraform_in
 
 Row = tuple[str, str]
 
@@ -53,15 +58,13 @@ class _Checkup:
         self.rows: list[Row] = [("tfwrap", f"{__version__} on Python {platform.python_version()}")]
         self.problems: list[str] = []
         self._workdir = workdir
+        self._release: Release | None = None
         self._unit = find_unit(workdir.path)
         self._cache = workdir.path.resolve() if self._unit.cached else cache_of_unit(self._unit.folder)
 
     def binary(self) -> None:
-        from tfwrap.terraform.queries import release
-        from tfwrap.wrap.binary_access import terraform_in
-
         with terraform_in(self._workdir) as terraform:
-            found = release(terraform)
+            found = self._release = release(terraform)
         self.rows.append(("binary", f"{terraform.binary} ({found.title if found else 'version unknown'})"))
         if not found:
             self.problems.append(f"`{terraform.binary} version` prints no Terraform or OpenTofu version")
@@ -83,8 +86,15 @@ class _Checkup:
             return
         workdir = Workdir(self._cache) if self._cache else self._workdir
         self.rows.append(("backend", f"{workdir.backend or 'unknown'}, workspace {workdir.workspace}"))
+        if workdir.uses_server:  # No problem in itself: the workspace may be in local execution mode.
+            self.rows.append(("remote runs", self._remote_runs()))
         if obstacle := workdir.backend_obstacle:
             self.problems.append(f"plan and apply run as plain Terraform, because {obstacle}")
+
+    def _remote_runs(self) -> str:
+        if self._release and self._release.version < READS_BOOKMARKS:
+            return "shown unchanged: this binary cannot fetch their plans, version 1.6 and later can"
+        return "redrawn for admins of the workspace; skip_apply and knock_on need local execution mode"
 
     def mode(self) -> None:
         self.rows.append(("mode", mode()))
@@ -112,8 +122,6 @@ class _Checkup:
         self.rows += [("rules", "no file")] * (not sources) + [("catalog", RuleSet(files).catalog_mode)]
 
     def arguments(self) -> None:
-        from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
-
         for command in ("plan", "apply"):
             try:
                 parse_invocation([command], 0)
@@ -122,9 +130,6 @@ class _Checkup:
                 self.problems.append(f"TF_CLI_ARGS or TF_CLI_ARGS_{command} make {command} plain Terraform: {reason}")
 
     def temp_folder(self) -> None:
-        from tfwrap.terraform.arguments import NotWrappableError
-        from tfwrap.terraform.scratch import Scratch
-
         try:
             with Scratch() as scratch:
                 self.rows.append(("temp folder", tempfile.gettempdir()))

@@ -71,5 +71,4 @@ def user_file() -> Path:
 
 
 def _project_files(unit: Unit) -> list[Path]:
-    folders = [unit.folder, *unit.folder.parents]
-    return [folder / PROJECT_FILE for folder in folders[: folders.index(unit.repository or unit.folder) + 1]]
+    return [folder / PROJECT_FILE for folder in unit.folders_up]

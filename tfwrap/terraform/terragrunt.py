@@ -14,7 +14,7 @@ from pathlib import Path
 
 DEFAULT_DOWNLOAD_DIR = ".terragrunt-cache"
 _HASH = r"[\w-]{27}"
-_NEVER_UNITS = (".git", ".terraform", DEFAULT_DOWNLOAD_DIR, "node_modules")
+NEVER_UNITS = (".git", ".terraform", DEFAULT_DOWNLOAD_DIR, "node_modules")
 _MOST_FOLDERS = 50_000  # for each tree searched, which could be a home folder
 _MOST_CALLERS = 5
 
@@ -105,5 +105,5 @@ def _folders_under(top: str, downloads: str) -> Iterator[str]:
             waiting.extend(
                 entry.path
                 for entry in entries
-                if entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_UNITS and entry.path != downloads
+                if entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_UNITS and entry.path != downloads
             )

@@ -22,13 +22,19 @@ class Unit:
         self.repository = next((root for root in above if os.path.exists(root / ".git")), None)
 
     @property
+    def folders_up(self) -> list[Path]:
+        """The folder, and those above it in its repository."""
+        folders = [self.folder, *self.folder.parents]
+        return folders[: folders.index(self.repository or self.folder) + 1]
+
+    @property
     def name(self) -> str:
-        """The path from the repository's root; for that root, or outside a repository, the folder's own name."""
+        """The path from the repository's root or, outside one, from the shell's folder; failing that, the last name."""
         if not self.known:
             return "/".join(self.folder.parts[len((cache_around(self.folder) or Path()).parts) - 1 :])
-        if self.repository in (None, self.folder):
-            return self.folder.name
-        return self.folder.relative_to(self.repository or "").as_posix()
+        base = self.repository or Path(os.path.realpath(os.environ.get("PWD", self.folder)))
+        below = base in self.folder.parents and base.name
+        return self.folder.relative_to(base).as_posix() if below else self.folder.name
 
 
 _units_of_caches: dict[Path, Path | None] = {}
