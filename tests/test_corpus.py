@@ -7,10 +7,10 @@ import tomli
 
 from tests.support import corpus
 from tests.support.corpus import CASES, COLOUR, CORPUS, answers_of, text_of
+from tfwrap.judge.triage import needs_judging
 from tfwrap.plantext.text import PlanText
 from tfwrap.rules.parse import parse_rules
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.wrap.analysis import needs_json
 
 every_case = pytest.mark.parametrize("name", CASES)
 
@@ -91,9 +91,9 @@ def test_the_trusted_catalog_alone_hides_the_reported_reorders(name, review):
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if "application-gateway" in name])
-def test_gateways_are_as_short_without_rules(name, review):
+def test_gateways_are_short_without_rules(name, review):
     text = ("--text", CORPUS / name / "plan.txt")
-    assert review(*text, rules="").stdout.count("\n") <= review(*text).stdout.count("\n")
+    assert review(*text, rules="").stdout.count("\n") <= answers_of(name)["max_lines"]
 
 
 @every_case
@@ -102,17 +102,15 @@ def test_show_json_is_skipped_only_where_it_would_change_nothing(name, with_rule
     rules = text_of(name, "rules.toml") if with_rules else ""
     for file in ("plan.txt", "plan.ansi"):
         altered = review("--text", CORPUS / name / file, rules=rules).stdout != text_of(name, file)
-        needed = needs_json(PlanText(text_of(name, file)), RuleSet([parse_rules(rules, "rules.toml")]))
+        needed = needs_judging(PlanText(text_of(name, file)), RuleSet([parse_rules(rules, "rules.toml")]))
         assert needed or not altered
 
 
 def test_show_json_is_skipped_for_these_plans():
-    assert {name for name in CASES if not needs_json(PlanText(text_of(name)), RuleSet())} == {
+    assert {name for name in CASES if not needs_judging(PlanText(text_of(name)), RuleSet())} == {
         "builtin-no-changes",
         "google-router-refresh-only",
-        "plain-comma-string-reorder",
         "plain-set-members-added",
-        "trap-comma-string-without-separator",
         "trap-duplicate-counts",
     }
 

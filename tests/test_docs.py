@@ -8,8 +8,8 @@ import yaml
 
 from tests.support.docs import PAGES, README, code_blocks, section, table_keys
 from tests.support.project import ROOT
+from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
-from tfwrap.rules.findings import Verdict
 
 DOCS, SUBNET = ROOT / "docs", ROOT / "examples" / "subnet"
 

@@ -11,8 +11,8 @@ import pytest
 from tests.support.project import ROOT, TFWRAP, TIMEOUT, run
 from tfwrap.__main__ import OWN, WRAPPED
 from tfwrap.commands.cli import cli
+from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
-from tfwrap.rules.findings import Verdict
 from tfwrap.settings import MODES
 
 
@@ -45,6 +45,8 @@ def test_a_commands_section_has_its_arguments_options_and_choices(name):
     ((title, body),) = [item for item in parts(COMMANDS["COMMANDS"], "SS").items() if item[0].split()[0] == name]
     arguments, options = [name], []
     for parameter in cli.commands[name].params:
+        if getattr(parameter, "hidden", False):
+            continue
         choices = list(getattr(parameter.type, "choices", []))
         if isinstance(parameter, click.Option):
             options.append(sorted([*parameter.opts, *choices, *filter(None, [parameter.metavar])]))

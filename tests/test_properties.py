@@ -8,13 +8,13 @@ from collections import Counter
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from tests.support.plans import UNKNOWN, Marked, drawn, judge, plan, resource, review_of, rule
+from tests.support.plans import UNKNOWN, Marked, drawn, judge, plan, report_of, resource, rule
 from tfwrap.align.tree import DocumentDiff, Edit, Kind, ListDiff, ObjectDiff
 from tfwrap.plan.values import content, from_json
-from tfwrap.render.drawing import draw_review
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
 from tfwrap.render.style import Style
+from tfwrap.render.terminal import draw_report
 
 # Few distinct values, so that duplicates and near misses are common.
 names = st.sampled_from(["name", "a", "b", "c"])
@@ -228,5 +228,5 @@ def test_no_sensitive_value_is_printed(before, others, random, marks_lost, rules
         {"rule": unmarked(before) if marks_lost else before, "copy": unmarked(before), "kept": before},
         {"rule": after, "copy": unmarked(after), "kept": before},
     )
-    review = review_of(plan(resource(*sides), resource(None, sides[1], "demo_thing.new", ["create"])), *rules)
-    assert "s3cr3t" not in draw_review(review, Style(True)) + json_report(review) + markdown_report(review)
+    review = report_of(plan(resource(*sides), resource(None, sides[1], "demo_thing.new", ["create"])), *rules)
+    assert "s3cr3t" not in draw_report(review, Style(True)) + json_report(review) + markdown_report(review)

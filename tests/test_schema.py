@@ -9,20 +9,22 @@ from jsonschema import Draft7Validator
 from tests.support.project import ROOT, TFWRAP, run
 from tfwrap.errors import RulesError
 from tfwrap.rules import parse
-from tfwrap.rules.model import Rule
-from tfwrap.rules.ruleset import RuleSet
+from tfwrap.rules.schema import rules_schema
 
-SCHEMA = json.loads((ROOT / "tfwrap/rules/schema.json").read_text())
+SCHEMA = rules_schema()
 VALIDATOR = Draft7Validator(SCHEMA)
 TABLES = {"allow": parse.ALLOW_KEYS, "ordered": parse.ORDERED_KEYS}
 REQUIRED = {"resource": '"a_b"', "attribute": '"c"'}
 DROPPED = {"kind": '"dropped"', "match": '["x"]'}
+SPELLING = {"kind": '"spelling"', "form": '"case"'}
+OUTPUT = {"output": '"a"', "kind": '"value"', "to": "1"}
 
 # Each is tried for every key. The schema sees a TOML date as text, so dates have a test of their own.
 STRINGS = [
     *["", " ", "a", " a", "a ", "a b", "a\n", "é", "*", "a*", "a?", "**", "a.b", "a.*.b", "a.b*", "a..b", ".a", "a."],
     *["a[0]", "a[*]", "a[]", 'a["k"]', "a[1].b", ",", "true", "Suppress"],
-    *["annotate", "suppress", "off", "reorder", "dropped", "injected"],
+    *["annotate", "suppress", "off", "reorder", "dropped", "injected", "empty", "value", "computed", "spelling"],
+    *["json", "case", 'a."b.c"', "'*'.a", '"a[0]"', '"a.b'],
     *["5", "5.40", "v5.40.0", "5.40.0-rc.1+x", "1.2.3.4", "5.x", "1234567890", "1,2", "1,"],
     *[">= 5.32.0, < 5.40.0", "~>5.1", " != 1 ", "= 1", "== 1", "=> 1", ">=", "> 1 < 2"],
     *["2027-03-31", "2027-13-01", "2027-01-32", "2027-3-1", "31.03.2027"],
@@ -67,15 +69,6 @@ def test_it_describes_exactly_the_parsers_keys(name, keys):
         assert (SCHEMA["definitions"][key] if "$ref" in field else field)["description"]
 
 
-def test_its_defaults_and_examples_are_true():
-    assert SCHEMA["properties"]["catalog"]["default"] == RuleSet().catalog_mode
-    for key, field in SCHEMA["definitions"]["allow"]["properties"].items():
-        if "default" in field:
-            assert field["default"] == getattr(Rule, key)
-        for example in SCHEMA["definitions"].get(key, field).get("examples", []):
-            assert parse.ALLOW_KEYS[key](example)
-
-
 @pytest.mark.parametrize("pattern", ["tests/corpus/*/rules.toml", "tfwrap/rules/catalog/*.toml"])
 def test_it_accepts_real_files(pattern):
     errors = {path: schema_errors(path.read_text()) for path in ROOT.glob(pattern)}
@@ -85,7 +78,7 @@ def test_it_accepts_real_files(pattern):
 
 @pytest.mark.parametrize(("name", "key"), [(name, key) for name, keys in TABLES.items() for key in keys])
 def test_it_judges_each_value_as_the_parser_does(name, key):
-    bases = [REQUIRED, REQUIRED | DROPPED] if name == "allow" else [REQUIRED]
+    bases = [REQUIRED, *([REQUIRED | DROPPED, REQUIRED | SPELLING, OUTPUT] if name == "allow" else [])]
     texts = [table(name, base | {key: value}) for base in bases for value in VALUES]
     assert {parses(text) for text in texts} == {True, False}
     assert disagreements(texts) == []

@@ -11,8 +11,8 @@ from deepdiff import DeepDiff
 
 from scripts.benchmark.measure import Result, Work, medians, ms
 from tests.support.plans import plan, resource, rule, ruleset
-from tfwrap.plan.model import Plan
-from tfwrap.rules.verdicts import review_plan
+from tfwrap.judge.judgement import judge
+from tfwrap.plan.json_reader import read_plan
 
 SIZE = 5_000
 Rows = list[dict[str, Any]]
@@ -51,7 +51,7 @@ def _shuffled(size: int, share: float) -> tuple[Rows, Rows]:
 def _judging(sides: tuple[Rows, Rows], share: float, keyed: bool) -> Work:
     document = plan(resource({"rule": sides[0]}, {"rule": sides[1]}))
     rules = ruleset(rule("rule", key=["name"] if keyed else []))
-    found = review_plan(Plan(document), rules).resources[0].lists[0].diff
+    found = judge(read_plan(document), rules).report.resources[0].lists[0]
     if (found.edited, found.added, found.removed) != (round(len(sides[0]) * share), 0, 0):
         raise RuntimeError("the edited elements were not paired")
-    return partial(review_plan, Plan(document), rules)
+    return lambda: judge(read_plan(document), rules).report

@@ -8,7 +8,8 @@ from tests.support.corpus import CORPUS, plan_of, text_of
 from tests.support.plans import plan, resource
 from tests.support.project import TFWRAP, run
 from tfwrap.errors import PlanError
-from tfwrap.plan import load
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.plan.json_text import MAX_BYTES
 
 CASE = "google-router-ranges-reorder"
 PLAN, TEXT, RULES = (CORPUS / CASE / name for name in ("plan.json", "plan.txt", "rules.toml"))
@@ -55,7 +56,7 @@ def test_json_cut_anywhere_is_called_truncated():
     whole = rb'{"a": [true, false, null, -1.5e+3, "x\u003c\n"], "b": {}}'
     for end in range(1, len(whole)):
         with pytest.raises(PlanError, match="truncated"):
-            load.load_plan(whole[:end])
+            load_plan(whole[:end])
 
 
 def test_nesting_up_to_the_limit_works(cli, tmp_path):
@@ -72,7 +73,7 @@ def test_nesting_up_to_the_limit_works(cli, tmp_path):
 
 def test_a_plan_over_the_size_limit_is_refused_unread(cli, tmp_path):
     with open(tmp_path / "plan.json", "wb") as sparse:
-        sparse.truncate(load.MAX_BYTES + 1)
+        sparse.truncate(MAX_BYTES + 1)
     assert "larger than the limit of 1024 MiB" in cli("review", "plan.json").stderr
 
 

@@ -3,12 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.corpus import CASES, plan_of, text_of
-from tests.support.plans import review_of, rule
+from tests.support.plans import rewritten, rule
 from tfwrap.errors import PlanError
 from tfwrap.plantext.entries import body_entries
 from tfwrap.plantext.text import Part, PlanText
 from tfwrap.plantext.triage import could_hold_noise
-from tfwrap.render.rewrite import rewrite
 
 SAMPLES = [name for name in CASES if len(text_of(name)) < 6000]
 FRAGMENTS = sorted({line for name in SAMPLES for line in text_of(name, "plan.ansi").split("\n")})
@@ -40,7 +39,7 @@ def test_spans_always_join_up_to_the_input(text):
 def test_damaged_text_is_rewritten_or_refused(name, data):
     text = data.draw(damaged(name))
     try:
-        output = rewrite(review_of(plan_of(name), rule("*")), PlanText(text), check_values=True)
+        output = rewritten(plan_of(name), text, rule("*"), check_values=True)
     except PlanError as error:
         assert "another plan" in str(error) or "the plan's text is" in str(error)
     else:

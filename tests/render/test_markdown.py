@@ -2,7 +2,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from tests.support.plans import plan, resource, review_of, rule
+from tests.support.plans import plan, report_of, resource, rule
 from tfwrap.render.markdown import LIMIT, markdown_report
 
 REORDER = {"items": ["a", "b"]}, {"items": ["b", "a"]}
@@ -10,7 +10,7 @@ REORDER = {"items": ["a", "b"]}, {"items": ["b", "a"]}
 
 def test_real_changes_come_first_and_the_rest_is_folded():
     report = markdown_report(
-        review_of(
+        report_of(
             plan(
                 resource(*REORDER, "demo_thing.hidden"),
                 resource(*REORDER, "other_thing.noisy"),
@@ -32,23 +32,23 @@ def test_a_huge_plan_is_cut_with_a_count_and_keeps_its_deletions():
     resources = [resource({"note": "é" * 200}, {"note": "x"}, f"other_thing.r{n}") for n in range(2000)]
     resources += [resource(*REORDER, f"demo_thing.h{n}") for n in range(3000)]
     resources += [resource({"x": 1}, None, "other_thing.doomed", ["delete"])]
-    report = markdown_report(review_of(plan(*resources), rule("items")))
+    report = markdown_report(report_of(plan(*resources), rule("items")))
     assert len(report.encode()) <= LIMIT
     assert "other_thing.doomed will be destroyed" in report
-    real, hidden = map(int, re.search(r"Cut to fit.*: (\d+) real changes, (\d+) hidden updates", report).groups())
+    real, hidden = map(int, re.search(r"Cut to fit.*: (\d+) hidden changes, (\d+) real changes", report).groups()[::-1])
     assert real == 2000 - report.count("will be updated")
     assert hidden == 3000 - report.count("`demo_thing.h")
 
 
 def test_one_huge_resource_is_cut_inside():
-    report = markdown_report(review_of(plan(resource({"items": []}, {"items": list(range(20_000))}))))
+    report = markdown_report(report_of(plan(resource({"items": []}, {"items": list(range(20_000))}))))
     assert len(report) <= LIMIT
     assert re.search(r"\d+ more lines cut", report)
 
 
 def test_users_text_stays_text():
     nasty = "```\n</details><img src=x> **b** [l](u) `c` @team\n~~~\n# h"
-    review = review_of(
+    review = report_of(
         plan(resource({"note": "x\ny"}, {"note": nasty}, "other_thing.a"), resource(*REORDER) | {"address": nasty}),
         rule("items", reason=nasty),
     )

@@ -9,7 +9,8 @@ import pytest
 
 from tfwrap.errors import RulesError
 from tfwrap.rules.discovery import user_file
-from tfwrap.rules.parse import ALLOW_KEYS, read_rules
+from tfwrap.rules.model import Rule
+from tfwrap.rules.parse import read_rules
 from tfwrap.settings import load_rules
 from tfwrap.terraform.workdir import Workdir
 
@@ -30,7 +31,7 @@ def test_a_stored_file_opens_whole_however_it_is_saved(resave, tmp_path):
     path = tmp_path / "rules.toml"
     path.write_bytes(resave(EVERY_KEY.read_text()).encode())
     file = read_rules(path)
-    assert asdict(file.allow[0]) == {
+    stored = {
         "source": str(path),
         "number": 1,
         "resource": "demo_*",
@@ -50,9 +51,9 @@ def test_a_stored_file_opens_whole_however_it_is_saved(resave, tmp_path):
         "reason": "why",
         "link": "https://example.com/1",
     }
+    assert asdict(file.allow[0]) == asdict(Rule(**stored))
     assert file.allow[1].match == ("tmp-*", {"name": "CE_*", "port": "80", "on": "true"})
     assert (file.catalog, file.ordered[0].reason) == ("suppress", "they run in turn")
-    assert all(f"\n{key} = " in EVERY_KEY.read_text() for key in ALLOW_KEYS)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_a_stored_file_opens_whole_however_it_is_saved(resave, tmp_path):
         (RULE + "kind = 'dropped'", "needs `match`"),
         (RULE + "match = ['x']", "`match` needs kind"),
         (RULE + "kind = 'dropped'\nmatch = [{}]", "would match every element"),
-        (RULE + "kind = 'dropped'\nmatch = ['x']\nskip_apply = true", "only for reorder rules"),
+        (RULE + "kind = 'dropped'\nmatch = ['x']\nskip_apply = true", "`skip_apply` needs kind"),
         (RULE + "provider_version = '>= 1, about 2'", "not a constraint"),
         (RULE + "until = '31/03/2027'", "must be a date"),
         (RULE + "separator = ''", "must not be empty"),

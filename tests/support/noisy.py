@@ -7,7 +7,7 @@ RULE = (
     '[[allow]]\nresource = "terraform_data"\nattribute = "input"\ncomputed = ["output"]\nreason = "Any order will do"\n'
 )
 NOTE = "# (tfwrap: "
-HIDDEN = "No changes. Allowed differences were hidden by tfwrap."
+HIDDEN = "Allowed differences were hidden by tfwrap."
 APPLIED, SHUFFLED = ["alpha", "beta", "gamma"], ["gamma", "alpha", "beta"]
 
 

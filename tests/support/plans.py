@@ -3,12 +3,13 @@
 import json
 from dataclasses import dataclass
 
-from tfwrap.plan.load import load_plan
-from tfwrap.render.drawing import draw_review
+from tfwrap.judge import judgement
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.plantext.text import PlanText
 from tfwrap.render.style import Style
+from tfwrap.render.terminal import draw_report, rewrite
 from tfwrap.rules.parse import rules_from_document
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.rules.verdicts import review_plan
 
 UNKNOWN = object()
 
@@ -84,13 +85,24 @@ def ruleset(*allow, ordered=(), catalog="off", **options):
     return RuleSet([rules_from_document(document, "rules.toml")], **options)
 
 
-def review_of(document, *allow, refreshed=True, **options):
-    return review_plan(load_plan(json.dumps(document).encode(), refreshed=refreshed), ruleset(*allow, **options))
+def judgement_of(document, *allow, text=None, refreshed=True, check_values=False, **options):
+    loaded = load_plan(json.dumps(document).encode(), refreshed=refreshed)
+    parsed = None if text is None else PlanText(text)
+    return judgement.judge(loaded, ruleset(*allow, **options), parsed, check_values=check_values)
+
+
+def report_of(document, *allow, **options):
+    return judgement_of(document, *allow, **options).report
+
+
+def rewritten(document, text, *allow, **options):
+    return rewrite(report_of(document, *allow, text=text, **options), PlanText(text))
 
 
 def judge(before, after, *allow, **options):
-    return review_of(plan(resource(before, after), expressions={}), *allow, **options).resources[0]
+    """The Report's item for one update."""
+    return report_of(plan(resource(before, after), expressions={}), *allow, **options).resources[0]
 
 
 def drawn(before, after, *allow):
-    return draw_review(review_of(plan(resource(before, after), expressions={}), *allow), Style(coloured=False))
+    return draw_report(report_of(plan(resource(before, after), expressions={}), *allow), Style(coloured=False))

@@ -1,1 +1,1 @@
-"""Equality and list alignment, as pure functions."""
+"""Pairing elements for display. It may guess, and it decides nothing about hiding."""

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 
-from tfwrap.align.matching import Pair
-from tfwrap.align.order import field_at
-from tfwrap.plan.values import Document, Secret, Unknown, Value, content
+from tfwrap.plan.values import Document, Secret, Unknown, Value, content, field_at
+from tfwrap.proof.matching import Pair
 
 NAME_FIELDS = ("name", "key", "sid", "id")
 LEAST_LIKENESS = 0.3

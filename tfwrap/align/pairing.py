@@ -2,19 +2,26 @@
 
 from collections.abc import Hashable
 
-from tfwrap.align.equality import same, tokens
 from tfwrap.align.likeness import MAX_COMBINATIONS, pair_alike, unpaired
-from tfwrap.align.matching import Pair, group, match
-from tfwrap.align.order import field_at, keys_of
 from tfwrap.align.sequence import common_subsequence
-from tfwrap.align.tolerance import Place, Scope
-from tfwrap.plan.values import Value, content
+from tfwrap.plan.values import Value, content, field_at
+from tfwrap.proof.compare import prove
+from tfwrap.proof.excuses import Scope
+from tfwrap.proof.kinds.reorder import loose_fields, tokens
+from tfwrap.proof.matching import Pair, group, match
+from tfwrap.proof.order import keys_of
+from tfwrap.proof.place import Place
+
+
+def key_at(place: Place) -> tuple[str, ...]:
+    return next((rule.key for rule in place.rules if rule.key), ())
 
 
 def pair_elements(before: list[Value], after: list[Value], place: Place, scope: Scope) -> list[Pair]:
+    """The old and new index of each element that is on both sides, edited or not."""
     if not before or not after:
         return []
-    key = place.allows.key
+    key = key_at(place)
     if len(before) == len(after) == 1 and not key and is_composite(before[0]) and is_composite(after[0]):
         return [(0, 0)]
     # In a huge list, likeness would come down to the name anyway.
@@ -27,7 +34,7 @@ def pair_elements(before: list[Value], after: list[Value], place: Place, scope: 
         return pairs
     olds, news = unpaired(range(len(before)), range(len(after)), pairs)
     olds, news = [old for old in olds if is_composite(before[old])], [new for new in news if is_composite(after[new])]
-    ignored = scope.loose_fields(place)
+    ignored = loose_fields(place, scope) or frozenset()
     if key:
         return pairs + _pair_by_key(before, after, olds, news, key, ignored)
     pairs += pair_alike(before, after, olds, news, ignored)
@@ -62,7 +69,7 @@ def _pair_equal(before: list[Value], after: list[Value], place: Place, scope: Sc
     old_tokens, new_tokens = tokens(before, place, scope), tokens(after, place, scope)
 
     def equal(old: int, new: int) -> bool:
-        return same(before[old], after[new], place.element, scope)
+        return prove(before[old], after[new], place.element, scope) is not None
 
     if (unique := _pair_unique(old_tokens, new_tokens)) is not None:
         return [pair for pair in unique if is_composite(before[pair[0]]) or equal(*pair)]

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Hashable
 
-from tfwrap.align.matching import Pair, group
+from tfwrap.proof.matching import Pair, group
 
 # A list with more equal pairs than this for each element is paired in order instead.
 MAX_PAIRS_PER_ELEMENT = 50

@@ -1,7 +1,7 @@
-"""The aligned difference between two values.
+"""The aligned difference between two values, as plain data.
 
-Every node counts its `real` changes, and knows whether it is `noisy`: whether Terraform's own
-drawing of it could show more than those.
+Every node counts its `real` differences, which nothing explains, and knows whether it is `noisy`:
+whether Terraform's own drawing of it could show more than those.
 """
 
 from __future__ import annotations
@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
-from tfwrap.align.tolerance import Place
 from tfwrap.plan.values import Path, Value
 
 
@@ -19,9 +18,13 @@ class Kind(Enum):
     CHANGED = auto()
     ADDED = auto()
     REMOVED = auto()
-    ZEROED = auto()  # a zero value becomes null, and no rule says that is free
+    ZEROED = auto()  # a zero value in a list becomes null, and no rule says that is free
+    # The rest are not real.
     EMPTIED = auto()  # an empty value becomes null or goes, which is free here
     COMPUTED = auto()  # an excused unknown
+    STALE = auto()  # a read-only value that stayed at its index
+    KNOWN_BUG = auto()  # a rule describes it, and it is still drawn
+    FOLDED = auto()  # a rule describes it, and one line names it
 
 
 @dataclass(slots=True)
@@ -30,7 +33,10 @@ class Edit:
     after: Value
     kind: Kind
     real: int
-    noisy: ClassVar[bool] = False
+
+    @property
+    def noisy(self) -> bool:
+        return self.kind is Kind.KNOWN_BUG
 
 
 @dataclass(slots=True)
@@ -44,22 +50,31 @@ class ObjectDiff:
 
 @dataclass(slots=True)
 class DocumentDiff:
-    """Two JSON strings; `inner` is None if they differ only in white space and key order."""
+    """Two strings with a structure; `inner` is None if they differ only in white space and key order."""
 
     inner: Diff | None
     real: int
     noisy: bool
+    form: str = "json"  # or "yaml" or "iam-policy"
+
+
+class Marking(Enum):
+    STAYS = auto()
+    GAINED = auto()
+    LOST = auto()
 
 
 @dataclass(slots=True)
 class SecretDiff:
-    """Nothing of `inner` may be printed, paths included."""
+    """Nothing of `inner` may be printed, paths included. A Report holds none."""
 
-    place: Place
+    path: Path
     before: Value
     after: Value
     inner: Diff | None
-    remarked: bool  # the value becomes sensitive, or stops being so
+    marking: Marking
+    value_changes: bool
+    reordered: bool
     real: int
     noisy: bool
 
@@ -73,6 +88,7 @@ class Element:
     diff: Diff | None = None
     moved: bool = False
     known_bug: bool = False  # added or removed as a `dropped` or `injected` rule describes
+    folded: bool = False  # and one line names it
 
     @property
     def edited(self) -> bool:
@@ -83,19 +99,35 @@ class Element:
         return self.old is not None and self.new is not None and self.old != self.new
 
 
-@dataclass(slots=True)
+class Noise(Enum):
+    """What makes Terraform's drawing of a list longer than its changes."""
+
+    KNOWN_BUG = auto()
+    ORDER = auto()
+    SHIFT = auto()
+    CHURN = auto()  # empty values of untouched elements turn null
+    REPRINT = auto()  # an edited element of a set is printed twice, whole
+
+
+@dataclass(slots=True, kw_only=True)
 class ListDiff:
-    place: Place
+    steps: tuple[str | None, ...]  # as a rule names the list
     before: list[Value]
     after: list[Value]
     elements: list[Element]  # in the new order, with removed ones where they stood
+    key: tuple[str, ...]
     separator: str | None  # if the list is a joined string
+    is_set: bool  # positions mean nothing
     moved: int
     known_bugs: int
-    order_matters: str | None
-    has_own_noise: bool
+    order_matters: str | None  # why, if elements move and it does; empty if an `[[ordered]]` entry says so
+    noise: Noise | None  # the list's own, not that of lists inside it
     real: int
     noisy: bool
+
+    @property
+    def path(self) -> Path:
+        return tuple(step for step in self.steps if step is not None)
 
     @property
     def added(self) -> int:
@@ -129,16 +161,22 @@ def nodes(diff: Diff) -> Iterator[Diff]:
         pending += children(node)
 
 
+def only_edits_of(diff: Diff, *kinds: Kind) -> bool:
+    """Whether nothing differs but by edits of these kinds, and in formatting that is free."""
+    if isinstance(diff, Edit):
+        return diff.kind in kinds
+    if isinstance(diff, ListDiff):
+        for element in diff.elements:
+            if element.moved or (None in (element.old, element.new) and not (element.folded and Kind.FOLDED in kinds)):
+                return False
+    elif not isinstance(diff, ObjectDiff) and not children(diff):
+        return not diff.real and not diff.noisy
+    return all(only_edits_of(child, *kinds) for child in children(diff))
+
+
 def only_empties(diff: Diff) -> bool:
     """Whether all that changes is that empty values become null, or excused ones unknown."""
-    if isinstance(diff, Edit):
-        return diff.kind in (Kind.ZEROED, Kind.EMPTIED, Kind.COMPUTED)
-    if isinstance(diff, ObjectDiff):
-        return all(map(only_empties, diff.fields.values()))
-    if isinstance(diff, ListDiff):
-        in_place = all(element.old == element.new for element in diff.elements)
-        return in_place and all(map(only_empties, children(diff)))
-    return not diff.real and not diff.noisy
+    return only_edits_of(diff, Kind.ZEROED, Kind.EMPTIED, Kind.COMPUTED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,9 +194,9 @@ class FoundList:
 
 def find_lists(diff: Diff, secret_at: Path | None = None) -> Iterator[FoundList]:
     if isinstance(diff, SecretDiff) and secret_at is None:
-        secret_at = diff.place.path
+        secret_at = diff.path
     if isinstance(diff, ListDiff):
-        yield FoundList(diff, diff.place.path if secret_at is None else secret_at, secret_at is not None)
+        yield FoundList(diff, diff.path if secret_at is None else secret_at, secret_at is not None)
     for child in children(diff):
         if _may_hold_list(child):
             yield from find_lists(child, secret_at)

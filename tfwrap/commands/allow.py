@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tfwrap.errors import TfwrapError, printable, warn
-from tfwrap.plan.load import expecting_plan_shape
+from tfwrap.judge.judgement import judge
 from tfwrap.proposals.duplicates import is_implied
 from tfwrap.proposals.model import Doubt, Proposal, Table
 from tfwrap.render.style import count
@@ -16,7 +16,6 @@ from tfwrap.render.table import print_table
 from tfwrap.rules.discovery import unit_file, why_not_in_force
 from tfwrap.rules.parse import read_rules
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.rules.verdicts import review_plan
 from tfwrap.settings import load_rules
 from tfwrap.terraform.workdir import Workdir
 from tfwrap.wrap.inputs import read_plan_input
@@ -84,14 +83,13 @@ def _proposals(workdir: Workdir, rules: RuleSet, options: Options) -> list[Propo
         if options.address and not recalled:
             raise TfwrapError(f"the last plan here showed no noise in {options.address}; other plans need --plan FILE")
         return recalled
-    review = review_plan(read_plan_input(options.plan_name, workdir), rules)
-    with expecting_plan_shape():
-        if not options.address:
-            return propose_all(review, rules, with_values=True)
-        meant = [finding for finding in review.resources if _is_meant(finding.change.address, options.address)]
-        if not meant:
-            raise TfwrapError(f"the plan does not change {options.address}")
-        return [propose(review.plan, f, rules, options.kind or guess_kind(f), with_values=True) for f in meant]
+    judgement = judge(read_plan_input(options.plan_name, workdir), rules)
+    if not options.address:
+        return propose_all(judgement, with_values=True)
+    meant = [judgement.findings[c] for c in judgement.plan.changes if _is_meant(c.address, options.address)]
+    if not meant:
+        raise TfwrapError(f"the plan does not change {options.address}")
+    return [propose(judgement.plan, f, rules, options.kind or guess_kind(f), with_values=True) for f in meant]
 
 
 def _is_meant(address: str, wanted: str | None) -> bool:

@@ -5,14 +5,14 @@ import os
 import click
 
 from tfwrap.errors import PlanError, warn
-from tfwrap.plan.load import NEWER_FORMAT, expecting_plan_shape
+from tfwrap.garbage import no_garbage_collection
+from tfwrap.judge.judgement import judge
+from tfwrap.plan.json_reader import NEWER_FORMAT
 from tfwrap.plantext.text import PlanText
-from tfwrap.render.drawing import draw_review
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
-from tfwrap.render.rewrite import rewrite
 from tfwrap.render.style import Style
-from tfwrap.rules.verdicts import review_plan
+from tfwrap.render.terminal import draw_report, rewrite
 from tfwrap.settings import ReportTargets, load_rules, mode
 from tfwrap.terraform.streams import Output, encode
 from tfwrap.terraform.workdir import Workdir
@@ -46,15 +46,16 @@ def review(
     text = read_text_input(text_name, workdir) if text_name else None
     prints_text = text is not None and form == "text"
     try:
-        result = review_plan(read_plan_input(plan_name, workdir, refreshed=not no_refresh), rules)
-        with expecting_plan_shape():
-            if text is not None and mode() != "off":
-                text = rewrite(result, PlanText(text), check_values=True)
-            if form == "text":
-                coloured = os.isatty(1) and not os.environ.get("NO_COLOR")
-                output = draw_review(result, Style(coloured)) if text is None else text
+        with no_garbage_collection():
+            plan = read_plan_input(plan_name, workdir, refreshed=not no_refresh)
+            parsed = PlanText(text) if text is not None and mode() != "off" else None
+            result = judge(plan, rules, parsed, check_values=True)
+            if form == "text" and text is not None:
+                output = rewrite(result.report, parsed) if parsed else text
+            elif form == "text":
+                output = draw_report(result.report, Style(os.isatty(1) and not os.environ.get("NO_COLOR")))
             else:
-                output = json_report(result) if form == "json" else markdown_report(result)
+                output = json_report(result.report) if form == "json" else markdown_report(result.report, parsed)
             if form == "markdown" or targets.file:
                 write_reports(targets, result)
     except PlanError:
@@ -65,4 +66,4 @@ def review(
         warn(NEWER_FORMAT)
     if not detailed_exitcode:
         return 0
-    return 1 if result.plan.errored else 2 if result.plan.applyable and not result.all_hidden else 0
+    return result.report.exit_code

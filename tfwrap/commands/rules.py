@@ -1,20 +1,29 @@
 """`tfwrap rules`."""
 
-from pathlib import Path
+import json
 
 import click
 
+from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.render.table import print_table
 from tfwrap.rules.builtin import provider_catalog, providers
-from tfwrap.rules.findings import Review
 from tfwrap.rules.model import Entry, Rule
-from tfwrap.rules.ruleset import RuleSet, Standing, Status
-from tfwrap.rules.verdicts import review_plan
+from tfwrap.rules.ruleset import RuleSet
+from tfwrap.rules.schema import rules_schema
+from tfwrap.rules.selection import CheckedRule, Status
 from tfwrap.settings import load_rules
 from tfwrap.terraform.workdir import Workdir
 from tfwrap.wrap.inputs import read_plan_input
 
-SCHEMA = Path(__file__).parent.parent / "rules" / "schema.json"
+_SUBJECTS = {
+    "reorder": "reorders",
+    "dropped": "dropped elements",
+    "injected": "injected elements",
+    "empty": "empty values",
+    "value": "one change of value",
+    "computed": "an unknown value",
+    "spelling": "other spellings",
+}
 
 
 @click.command(short_help="List the rules in force and where each comes from")
@@ -26,11 +35,10 @@ SCHEMA = Path(__file__).parent.parent / "rules" / "schema.json"
 def rules(workdir: Workdir, plan_name: str | None, config: tuple[str, ...], with_catalog: bool, schema: bool) -> None:
     """List the rules in force, and flag expired, outgrown and unused ones."""
     if schema:
-        click.echo(SCHEMA.read_bytes(), nl=False)
+        click.echo(json.dumps(rules_schema(), indent=2))
         return
     ruleset = load_rules(workdir, config)
-    review = review_plan(read_plan_input(plan_name, workdir), ruleset) if plan_name else None
-    used = _used(review) if review else None
+    used = _used(judge(read_plan_input(plan_name, workdir), ruleset)) if plan_name else None
     catalog = [
         entry for name in providers() for file in [provider_catalog(name)] for entry in (*file.allow, *file.ordered)
     ]
@@ -47,38 +55,42 @@ def rules(workdir: Workdir, plan_name: str | None, config: tuple[str, ...], with
     click.echo(f'The built-in catalog has {len(catalog)} entries, and is set to "{ruleset.catalog_mode}".{hint}')
 
 
-def _used(review: Review) -> dict[Entry, Standing | None]:
+def _used(judgement: Judgement) -> dict[Entry, CheckedRule | None]:
     """The entries that bear on noise in the plan, each as it stands for that resource's provider."""
-    used: dict[Entry, Standing | None] = {}
-    for finding in (*review.resources, *review.drift):
+    used: dict[Entry, CheckedRule | None] = {}
+    for finding in judgement.findings.values():
+        excusing = (rule for excuse in (*finding.excuses, *finding.explained) for rule in excuse.rules)
+        used |= {rule: finding.selection.by_rule[rule] for rule in excusing}
         for found in finding.noisy_lists:
-            used |= {standing.rule: standing for standing in finding.coverage.on(found.diff.place)}
-            if found.diff.moved and (entry := finding.coverage.ordered_entry(found.diff.place)):
+            used |= {checked.rule: checked for checked in finding.rules_on(found)}
+            if found.diff.moved and (entry := finding.place_of(found).ordered):
                 used[entry] = None
     return used
 
 
-def _row(entry: Entry, ruleset: RuleSet, used: dict[Entry, Standing | None] | None) -> list[str]:
+def _row(entry: Entry, ruleset: RuleSet, used: dict[Entry, CheckedRule | None] | None) -> list[str]:
     target = f"{entry.resource} {entry.attribute}"
     unused = ["unused in this plan"] if used is not None and entry not in used and not entry.built_in else []
     if not isinstance(entry, Rule):
         return [f"ordered {entry.number}", target, "; ".join(["order matters", *unused]), entry.reason]
-    standing = (used or {}).get(entry) or ruleset.standing_without_plan(entry)
-    target += f" in {entry.address}" if entry.address else ""
-    return [f"allow {entry.number}", target, "; ".join([*_status(standing), *unused]), entry.reason]
+    checked = (used or {}).get(entry) or ruleset.check(entry)
+    target = f"output {entry.output}{target.rstrip()}" if entry.output else target
+    target += "".join(f" in {limit}" for limit in (entry.address, entry.folder) if limit)
+    return [f"allow {entry.number}", target, "; ".join([*_status(checked), *unused]), entry.reason]
 
 
-def _status(standing: Standing) -> list[str]:
-    rule = standing.rule
-    if standing.status is Status.EXPIRED:
-        return [str(standing.remark)]
-    if standing.status is Status.OUTGROWN:
-        return [f"outgrown: {standing.remark}"]
-    effect = ("hides " if standing.live else "annotates ") + ("reorders" if not rule.match else f"{rule.kind} elements")
+def _status(checked: CheckedRule) -> list[str]:
+    rule = checked.rule
+    if checked.status is Status.EXPIRED:
+        return [checked.remark]
+    if checked.status is Status.OUTGROWN:
+        return [f"outgrown: {checked.remark}"]
+    effect = ("hides " if checked.live else "annotates ") + _SUBJECTS[rule.kind]
     details = {
         f"until {rule.until}": rule.until,
         f"provider {rule.provider_version}": rule.provider_version,
-        "locked version unknown": rule.provider_version and not standing.locked and not rule.built_in,
+        "locked version unknown": rule.provider_version and not checked.locked and not rule.built_in,
+        "hides knock-ons": rule.knock_on,
         "skips apply": rule.skip_apply,
     }
     return [effect, *(detail for detail, holds in details.items() if holds)]

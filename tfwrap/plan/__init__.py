@@ -1,1 +1,1 @@
-"""The two formats of a plan, JSON and text, read into typed values."""
+"""A typed model of a plan, and its readers. No raw JSON leaves this package."""

@@ -1,39 +1,74 @@
-"""What the `configuration` section of a plan shows about who leaves a value unknown."""
+"""What a plan shows of the configuration: which fields it sets, and what they refer to."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
-from tfwrap.plan.values import Origin
-
-Body = dict[str, Any]
-"""The expressions and nested blocks of one block."""
+from tfwrap.plan.values import Origin, Path, Value
 
 # Beyond this many sibling blocks, telling them apart costs more than it is worth.
 MAX_BLOCKS = 300
 _INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
+@dataclass(frozen=True, slots=True)
+class Expression:
+    is_constant: bool = False
+    constant: Value = None
+    references: tuple[str, ...] = ()
+
+
+Body: TypeAlias = "dict[str, Expression | Body | list[Body]]"
+"""The expressions and nested blocks of one block. Dynamic blocks are left out."""
+
+
+class Configuration(Protocol):
+    """Addresses have no instance keys, unless they are called an instance."""
+
+    def body(self, address: str) -> Body | None:
+        """A resource's block; None if the plan does not show it."""
+
+    def recorded_dependencies(self, instance: str) -> list[str] | None:
+        """All resources that the refreshed state says can feed the instance; None if it is not in that state."""
+
+    def references(self, address: str) -> list[str] | None:
+        """What a resource, `var.NAME`, `output.NAME` or module refers to directly; None if that is not shown."""
+
+
 def without_instance_keys(address: str) -> str:
     return _INSTANCE_KEY.sub("", address) if "[" in address else address
 
 
-def resource_bodies(module: Any, prefix: str = "") -> Iterator[tuple[str, Body]]:
-    """Each configured resource's address, without instance keys, and its body."""
-    for resource in module.get("resources") or []:
-        yield prefix + resource["address"], resource.get("expressions") or {}
-    for name, call in (module.get("module_calls") or {}).items():
-        yield from resource_bodies(call.get("module") or {}, f"{prefix}module.{name}.")
+def references_in(node: Expression | Body | list[Body]) -> Iterator[str]:
+    """All that the expressions in a body refer to, as written."""
+    if isinstance(node, Expression):
+        yield from node.references
+    else:
+        for nested in node.values() if isinstance(node, dict) else node:
+            yield from references_in(nested)
+
+
+def paths_set_in(node: Expression | Body | list[Body] | Value, path: Path = ()) -> Iterator[Path]:
+    """The fields to which a body visibly gives a value, also inside constants."""
+    if isinstance(node, Expression) and node.is_constant:
+        yield from paths_set_in(node.constant, path)
+    elif isinstance(node, list):
+        for item in node:
+            yield from paths_set_in(item, path)
+    elif node is not None:
+        yield path
+        for name, nested in node.items() if isinstance(node, dict) else ():
+            yield from paths_set_in(nested, (*path, name))
 
 
 @dataclass(frozen=True)
 class Source:
     """The block that a planned object comes from; `body` is None where the plan does not show it.
 
-    The JSON does not tell a set from a list, and a set's elements are in another order than its
+    A plan does not tell a set from a list, and a set's elements are in another order than its
     blocks. `rivals` are the other blocks that the object could therefore come from.
     """
 
@@ -44,14 +79,14 @@ class Source:
         """Who leaves the field `name` unknown."""
         if self.body is not None and _sets(self.body, name):
             return Origin.CONFIGURATION
-        # Dynamic blocks are left out of the section, so a block's absence shows nothing.
+        # A block's absence shows nothing, since it may be a dynamic one.
         if self.body is None or could_be_block or any(_sets(rival, name) for rival in self.rivals):
             return Origin.UNSEEN
         return Origin.PROVIDER
 
     def of_object(self, name: str) -> Source:
         nested = self._nested(name)
-        return Source(nested) if isinstance(nested, dict) and not _is_expression(nested) else UNSEEN
+        return Source(nested) if isinstance(nested, dict) else UNSEEN
 
     def of_elements(self, name: str, elements: list[Any]) -> list[Source]:
         blocks = self._nested(name)
@@ -67,41 +102,25 @@ class Source:
             for own, element in zip(blocks, elements, strict=True)
         ]
 
-    def _nested(self, name: str) -> Any:
+    def _nested(self, name: str) -> Expression | Body | list[Body] | None:
         return None if self.body is None or self.rivals else self.body.get(name)
 
 
 UNSEEN = Source(None)
-
-
-def _is_expression(node: Body) -> bool:
-    return node.keys() <= {"constant_value", "references"}
+_NULL = Expression(is_constant=True)
 
 
 def _sets(body: Body, name: str) -> bool:
-    return name in body and body[name] != {"constant_value": None}
+    return body.get(name, _NULL) != _NULL
 
 
-def _could_yield(block: Any, element: Any) -> bool:
+def _could_yield(block: Body, element: Value) -> bool:
     """Whether no constant in the block contradicts the planned element."""
-    if not isinstance(block, dict) or not isinstance(element, dict):
+    if not isinstance(element, dict):
         return False
     for name, expression in block.items():
-        constant = expression.get("constant_value") if isinstance(expression, dict) else None
-        planned = element.get(name)
+        constant, planned = expression.constant if isinstance(expression, Expression) else None, element.get(name)
         comparable = isinstance(constant, (str, int)) and isinstance(planned, (str, int))
         if comparable and str(constant).lower() != str(planned).lower():
             return False
     return True
-
-
-def references(node: Any) -> Iterator[str]:
-    """All that the expressions in a body refer to."""
-    if isinstance(node, list):
-        for block in node:
-            yield from references(block)
-    elif isinstance(node, dict) and _is_expression(node):
-        yield from (target for target in node.get("references", ()) if isinstance(target, str))
-    elif isinstance(node, dict):
-        for nested in node.values():
-            yield from references(nested)

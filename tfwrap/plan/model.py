@@ -1,141 +1,110 @@
-"""A plan's JSON, as the changes that it holds."""
+"""A plan, as the changes that it holds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
 
-from tfwrap.errors import PlanError
-from tfwrap.plan.configuration import UNSEEN, Body, Source, references, resource_bodies, without_instance_keys
-from tfwrap.plan.sides import Sides, any_set, read_sides
-from tfwrap.plan.values import Path
+from tfwrap.plan.changed_values import ChangedValues
+from tfwrap.plan.configuration import Configuration, paths_set_in, references_in, without_instance_keys
+from tfwrap.plan.values import Path, Value
 
-_ACTION_NAMES = {("delete", "create"): "replace", ("create", "delete"): "replace"}
+_REPLACEMENTS = (("delete", "create"), ("create", "delete"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Change:
-    """One entry of `resource_changes` or `resource_drift`, or an output dressed as one."""
+    """A pending change to a resource, a resource's drift, or a change to an output.
+
+    An output has the mode "output", its name as its address, and one attribute of that name.
+    """
 
     address: str
-    type: str
-    action: str
-    raw: dict[str, Any]
+    steps: tuple[str, ...]  # Terraform's actions, such as ("delete", "create")
+    read_values: Callable[[], ChangedValues] = field(repr=False)
+    has_unknowns: bool = False
+    mode: str = "managed"
+    module: str = ""  # the module instance's address
+    type: str = ""
+    name: str = ""
+    index: str | int | None = None
+    provider: str = ""
+    deposed: str | None = None
+    moved_from: str | None = None
+    imported: bool = False
+    tainted: bool = False
+    identity_changes: bool = False
+    triggers_action: bool = False
+    replace_paths: tuple[Path, ...] = ()
 
     @property
-    def provider(self) -> str:
-        return str(self.raw.get("provider_name", ""))
-
-    @property
-    def deposed(self) -> str | None:
-        return self.raw.get("deposed")
-
-    @property
-    def moved_from(self) -> str | None:
-        previous: str | None = self.raw.get("previous_address")
-        return None if previous == self.address else previous
-
-    @property
-    def imported(self) -> bool:
-        return self.raw["change"].get("importing") is not None
+    def action(self) -> str:
+        return "replace" if self.steps in _REPLACEMENTS else "-".join(self.steps)
 
     @property
     def has_both_sides(self) -> bool:
         return self.action in ("update", "replace")
 
     @property
-    def has_unknowns(self) -> bool:
-        return any_set(self.raw["change"].get("after_unknown"))
+    def is_output(self) -> bool:
+        return self.mode == "output"
 
     @property
-    def identity_changes(self) -> bool:
-        before, after = (self.raw["change"].get(side) for side in ("before_identity", "after_identity"))
-        return bool(before and after and before != after)
+    def key(self) -> tuple[str, str, str | None]:
+        """Tells the change from all others in its plan, and finds it in another plan."""
+        return self.mode, self.address, self.deposed
 
-    @property
-    def replace_paths(self) -> list[Path]:
-        paths = self.raw["change"].get("replace_paths") or []
-        return [tuple(step for step in path if isinstance(step, str)) for path in paths]
+    @cached_property
+    def resource(self) -> str:
+        """The address without instance keys, as the configuration has it."""
+        return f"output.{self.address}" if self.is_output else without_instance_keys(self.address)
+
+    @cached_property
+    def values(self) -> ChangedValues:
+        """Read on first use. Raises PlanError if a value is nested too deeply."""
+        return self.read_values()
+
+    def same_as(self, other: Change) -> bool:
+        """Whether the two changes, from different plans, do the same to the same object."""
+        names = [part.name for part in fields(self) if part.repr]
+        return all(getattr(self, name) == getattr(other, name) for name in (*names, "values"))
 
 
+@dataclass(frozen=True)
+class Check:
+    """The conditions of one resource instance, output, variable or check block."""
+
+    address: str
+    status: str  # "pass", "fail", "error", or "unknown" if they are checked during apply
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Plan:
-    """`refreshed` is False for a plan made with `-refresh=false`, which the JSON does not record."""
-
-    def __init__(self, raw: dict[str, Any], *, refreshed: bool = True, newer_format: bool = False) -> None:
-        self.raw = raw
-        self.refreshed = refreshed
-        self.newer_format = newer_format
-        self.errored = bool(raw.get("errored"))
-        self.changes = list(_changes(raw, "resource_changes"))
-        self.drift = list(_changes(raw, "resource_drift"))
-        self.outputs = list(_outputs(raw))
-        self.invocations: list[Any] = raw.get("action_invocations") or []
-        self.deferred: list[Any] = (raw.get("deferred_changes") or []) + (raw.get("deferred_action_invocations") or [])
-
-    @property
-    def applyable(self) -> bool:
-        """Whether `plan -detailed-exitcode` gave 2."""
-        if "applyable" in self.raw:
-            return bool(self.raw["applyable"])
-        refresh_only = not self.raw.get("resource_changes") and bool(self.drift)
-        return bool(self.changes or self.outputs or self.invocations or refresh_only)
-
-    def sides(self, change: Change) -> Sides:
-        return read_sides(change.raw["change"], lambda: self._source(change))
-
-    def triggers_action(self, change: Change) -> bool:
-        return any(
-            (invocation.get("lifecycle_action_trigger") or {}).get("triggering_resource_address") == change.address
-            for invocation in self.invocations
-        )
+    configuration: Configuration
+    changes: list[Change]
+    outputs: list[Change]
+    drift: list[Change]  # only the resources and attributes that Terraform's text shows
+    applyable: bool  # whether `plan -detailed-exitcode` gave 2
+    refresh_only: bool = False
+    refreshed: bool = True  # False for a plan made with `-refresh=false`
+    errored: bool = False
+    newer_format: bool = False
+    invocations: tuple[str, ...] = ()  # the address of each action to invoke
+    deferred: tuple[str, ...] = ()  # the address of each deferred change
+    relevant: frozenset[str] = frozenset()  # the resources whose attributes feed some change
+    read_checks: Callable[[], list[Check]] = list
+    read_variables: Callable[[], dict[str, Value]] = dict
 
     def dependencies(self, change: Change) -> set[str] | None:
-        """Addresses, without instance keys, that can feed the resource. None: any can."""
-        recorded = self._recorded_dependencies.get(change.address)
+        """Addresses, without instance keys, that include every resource which can feed the change. None: any can."""
+        recorded = self.configuration.recorded_dependencies(change.address)
         if recorded is None or not self.refreshed:
             return None
-        module = without_instance_keys(change.raw.get("module_address") or "")
-        direct = references(self._bodies.get(without_instance_keys(change.address)))
-        return {*recorded, *(without_instance_keys(f"{module}.{target}" if module else target) for target in direct)}
+        direct = references_in(self.configuration.body(change.resource) or {})
+        return {*recorded, *(without_instance_keys(f"{change.module}.{target}").lstrip(".") for target in direct)}
 
-    def _source(self, change: Change) -> Source:
-        body = self._bodies.get(without_instance_keys(change.address))
-        return UNSEEN if body is None else Source(body)
-
-    @cached_property
-    def _bodies(self) -> dict[str, Body]:
-        return dict(resource_bodies((self.raw.get("configuration") or {}).get("root_module") or {}))
-
-    @cached_property
-    def _recorded_dependencies(self) -> dict[str, list[str]]:
-        modules = [((self.raw.get("prior_state") or {}).get("values") or {}).get("root_module") or {}]
-        found: dict[str, list[str]] = {}
-        while modules:
-            module = modules.pop()
-            modules += module.get("child_modules") or []
-            for resource in module.get("resources") or []:
-                found.setdefault(resource["address"], []).extend(resource.get("depends_on") or [])
-        return found
-
-
-def _changes(raw: dict[str, Any], section: str) -> Iterator[Change]:
-    for entry in raw.get(section) or []:
-        actions = tuple(entry["change"]["actions"])
-        if actions == ("no-op",) and "previous_address" not in entry and "importing" not in entry["change"]:
-            continue
-        if not isinstance(entry["address"], str) or not isinstance(entry["type"], str):
-            raise PlanError(f"an entry of {section} has no address or no type")
-        change = Change(entry["address"], entry["type"], _ACTION_NAMES.get(actions, "-".join(actions)), entry)
-        pending = change.action != "no-op" or change.moved_from or change.imported
-        if pending and entry.get("mode") != "ephemeral":
-            yield change
-
-
-def _outputs(raw: dict[str, Any]) -> Iterator[Change]:
-    for name, output in (raw.get("output_changes") or {}).items():
-        if output["actions"] != ["no-op"]:
-            trees = ("before", "after", "after_unknown", "before_sensitive", "after_sensitive")
-            dressed = {tree: {name: output.get(tree)} for tree in trees}
-            yield Change(name, "output", "-".join(output["actions"]), {"change": dressed})
+    def configured_paths(self, change: Change) -> set[Path]:
+        """The fields that the plan shows the configuration setting."""
+        return set(paths_set_in(self.configuration.body(change.resource) or {}))

@@ -1,35 +1,49 @@
-"""Masks for the unmarked copies of sensitive values.
+"""Masks for the values that Terraform's marks miss.
 
-A mark can stay at its index while the secret moves, and providers copy secrets without their
-marks. So whatever is marked anywhere in a resource, on either side, is masked everywhere in it.
+A mark can stay at its index while the secret moves, providers copy secrets without their marks,
+and the value that a secret replaces is often an older secret.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 
 from tfwrap.plan.fingerprint import fingerprint
-from tfwrap.plan.values import Document, Flag, Secret, Unknown, Value
+from tfwrap.plan.values import Document, Flag, Secret, Unknown, Value, walk
 
 # Shorter secrets are masked only where they are the whole string: they occur in others by chance.
 SHORTEST_EMBEDDED = 6
 
 
-class Secrets:
-    """All that is marked in one resource."""
+def mask_secrets(before: dict[str, Value], after: dict[str, Value]) -> list[dict[str, Value]]:
+    """Both sides, with a mask on every copy of a value that has a mark at its position on either side."""
+    secrets = Secrets([before, after, *_opposite_marks(before, after, ""), *_opposite_marks(after, before, "")])
+    return [{name: secrets.mask(value, name) for name, value in side.items()} for side in (before, after)]
 
-    def __init__(self, *sides: Value) -> None:
+
+def _opposite_marks(value: Value, other: Value, name: str) -> Iterator[Value]:
+    """The parts of `value` at the positions that `other` marks, each as a secret under its field's name."""
+    if isinstance(other, Secret):
+        yield {name: Secret(value)}
+    elif isinstance(value, dict) and isinstance(other, dict):
+        for field in value.keys() & other.keys():
+            yield from _opposite_marks(value[field], other[field], field)
+    elif isinstance(value, list) and isinstance(other, list):
+        for item, opposite in zip(value, other, strict=False):
+            yield from _opposite_marks(item, opposite, name)
+
+
+class Secrets:
+    """All that the `Secret`s in some values hold."""
+
+    def __init__(self, values: Iterable[Value]) -> None:
         self._scalars: set[Hashable] = set()
         self._objects: set[Hashable] = set()
         self._embedded: set[str] = set()
-        for side in sides:
-            self._collect(side, "", inside=False)
+        for value in values:
+            self._collect(value, "", inside=False)
 
     def _collect(self, value: Value, name: str, inside: bool) -> None:
-        if isinstance(value, Secret):
-            if isinstance(value.value, str) and len(value.value) >= SHORTEST_EMBEDDED:
-                self._embedded.add(value.value)
-            self._collect(value.value, name, inside=True)
-        elif isinstance(value, Document):
-            self._collect(value.value, name, inside)
+        if isinstance(value, (Secret, Document)):
+            self._collect(value.value, name, inside or isinstance(value, Secret))
         elif isinstance(value, dict):
             if inside and value:
                 self._objects.add(_shape(value))
@@ -40,12 +54,17 @@ class Secrets:
                 self._collect(item, name, inside)
         elif inside and value not in (None, "") and not isinstance(value, Unknown):
             self._scalars.add(_token(value, name))
+            if isinstance(value, str) and len(value) >= SHORTEST_EMBEDDED:
+                self._embedded.add(value)
 
     def mask(self, value: Value, name: str) -> Value:
         """The value of the field `name`, with every copy of a secret wrapped."""
         if value is None or isinstance(value, (Secret, Unknown)):
             return value
         if isinstance(value, Document):
+            keys = (key for item in walk(value.value) if isinstance(item, dict) for key in item)
+            if any(map(self._embeds, keys)):
+                return Secret(value, marked=False)
             return Document(self.mask(value.value, name), value.text)
         if isinstance(value, list):
             return [self.mask(item, name) for item in value]
@@ -53,8 +72,11 @@ class Secrets:
             if self._objects and _shape(value) in self._objects:
                 return Secret(value, marked=False)
             return {field: self.mask(item, field) for field, item in value.items()}
-        embeds = isinstance(value, str) and any(secret in value for secret in self._embedded)
-        return Secret(value, marked=False) if embeds or _token(value, name) in self._scalars else value
+        is_copy = _token(value, name) in self._scalars or (isinstance(value, str) and self._embeds(value))
+        return Secret(value, marked=False) if is_copy else value
+
+    def _embeds(self, text: str) -> bool:
+        return any(secret in text for secret in self._embedded)
 
 
 def _shape(fields: dict[str, Value]) -> Hashable:

@@ -19,6 +19,9 @@ MAX_DEPTH = 100
 Path: TypeAlias = tuple[str, ...]
 """Field names from the resource down, without indexes."""
 
+Position: TypeAlias = tuple[str | int, ...]
+"""Field names and indexes from the resource down."""
+
 
 class Flag:
     """A boolean that equals no number."""
@@ -37,8 +40,8 @@ TRUE, FALSE = Flag("true"), Flag("false")
 
 
 @dataclass(frozen=True, slots=True)
-class Numeral:
-    """A fraction inside a JSON string, where `1.0` and `1.00` are different text."""
+class Verbatim:
+    """A scalar in a document that is no string and is compared as written, so that `1.0` is not `1.00`."""
 
     text: str
 
@@ -51,7 +54,8 @@ class Origin(Enum):
 
     PROVIDER = auto()
     CONFIGURATION = auto()
-    UNSEEN = auto()  # the plan's JSON does not show the expression
+    UNSEEN = auto()  # the plan does not show the expression
+    INDEX = auto()  # no unknown in the plan, but a read-only value that says nothing because it stayed at its index
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +82,7 @@ class Document:
 
 
 Value: TypeAlias = (
-    "str | int | Decimal | Numeral | Flag | Unknown | Secret | Document | list[Value] | dict[str, Value] | None"
+    "str | int | Decimal | Verbatim | Flag | Unknown | Secret | Document | list[Value] | dict[str, Value] | None"
 )
 
 
@@ -107,6 +111,19 @@ def from_json(raw: Any, depth: int = 0) -> Value:
     return scalar
 
 
+def to_json(value: Value) -> Any:
+    """The value as parsed JSON, secrets in the clear. It must hold no unknown."""
+    if isinstance(value, Secret):
+        return to_json(value.value)
+    if isinstance(value, dict):
+        return {name: to_json(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(to_json, value))
+    if isinstance(value, Unknown):
+        raise ValueError("an unknown value has no JSON")
+    return value.text if isinstance(value, Document) else bool(value) if isinstance(value, Flag) else value
+
+
 def _document(text: str, depth: int) -> Value:
     try:
         return Document(from_json(_STRICT_JSON.decode(text), depth + 1), text)
@@ -125,7 +142,7 @@ def _not_json(word: str) -> None:
     raise ValueError(word)
 
 
-_STRICT_JSON = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=Numeral, parse_constant=_not_json)
+_STRICT_JSON = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=Verbatim, parse_constant=_not_json)
 
 
 def unwrap(value: Value) -> Value:
@@ -162,13 +179,31 @@ def walk(value: Value) -> Iterator[Value]:
             pending.append(item.value)
 
 
-def marked_positions(value: Value, position: tuple[str | int, ...] = ()) -> Iterator[tuple[str | int, ...]]:
-    """Where Terraform's sensitive marks stand, indexes included."""
+def text_of(value: Value) -> str | None:
+    """The string, whether or not it holds JSON; None for any other value."""
+    return value.text if isinstance(value, Document) else value if isinstance(value, str) else None
+
+
+def field_at(element: Value, name: str) -> Value:
+    """A field of the element; a dotted name reaches into nested objects and single blocks."""
+    element = content(element)
+    if isinstance(element, list) and len(element) == 1:
+        element = content(element[0])
+    if not isinstance(element, dict):
+        return None
+    if name in element or "." not in name:
+        return element.get(name)
+    first, _, rest = name.partition(".")
+    return field_at(element.get(first), rest)
+
+
+def marked_paths(value: Value, path: Path = ()) -> Iterator[Path]:
+    """The path of each of Terraform's sensitive marks in the value."""
     if is_marked(value):
-        yield position
+        yield path
     elif isinstance(inside := unwrap(value), dict):
         for name, item in inside.items():
-            yield from marked_positions(item, (*position, name))
+            yield from marked_paths(item, (*path, name))
     elif isinstance(inside, list):
-        for index, item in enumerate(inside):
-            yield from marked_positions(item, (*position, index))
+        for item in inside:
+            yield from marked_paths(item, (*path, ""))

@@ -6,17 +6,25 @@ Structure is read from exact columns only: a heredoc can hold anything, but alwa
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from typing import Protocol
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 # What an editor or a log adds to a line. A heredoc's empty line keeps its indent, which tells it from a blank one.
 _PADDING = re.compile(r"(?<=\S)[ \t\r]+$|^[ \t\r]{1,5}$", re.M)
 _HEADER = re.compile(r" {1,2}# ")
-_OPENER = re.compile(r'(.{2,3}) (?:resource|data|ephemeral) "([^"]*)" "[^"]*" \{')
+_REMARK = re.compile(r" {1,2}[#(]")  # OpenTofu writes one of its reasons without the `#`
+_OPENER = re.compile(r'(.{2,5}) (?:resource|data|ephemeral) "([^"]*)" "[^"]*" \{')
 _SUMMARY = re.compile(r"Plan: \d+ to ")
 _TITLE = re.compile(r"(?:Terraform|OpenTofu) (?:will perform the|planned the)\b")
 _LEGEND = re.compile(r"(?:Terraform|OpenTofu) used the\b")
 _KEY = re.compile(r'"(?:[^"\\]|\\.)*"')
+# Terraform passes addresses through its colour markup, which swallows these.
+_MARKUP = re.compile(
+    r"\[_?(?:(?:light_|dark_)?(?:default|black|red|green|yellow|blue|magenta|cyan|gray|white)"
+    r"|bold|dim|underline|blink_slow|blink_fast|invert|hidden|reset|reset_bold)_?\]"
+)
 DRIFT_TITLE = "Note: Objects have changed"
 OUTPUTS_TITLE = "Changes to Outputs:"
 
@@ -46,6 +54,31 @@ class Block(Span):
     address: str  # as printed: for a bare move, the old one
     deposed: str | None
 
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return _MARKUP.sub("", self.address), self.deposed
+
+
+class Subject(Protocol):
+    """A change, as far as the header of its block names it."""
+
+    @property
+    def address(self) -> str: ...
+    @property
+    def action(self) -> str: ...
+    @property
+    def deposed(self) -> str | None: ...
+    @property
+    def moved_from(self) -> str | None: ...
+    @property
+    def imported(self) -> bool: ...
+
+
+def block_key(change: Subject) -> tuple[str, str | None]:
+    """The `key` of the change's block."""
+    bare_move = change.action == "no-op" and not change.imported
+    return _MARKUP.sub("", (bare_move and change.moved_from) or change.address), change.deposed
+
 
 class PlanText:
     """`lines` are Terraform's own, each with its line end; `plain` are the same without colour, padding or end."""
@@ -62,6 +95,12 @@ class PlanText:
 
     def first(self, part: Part) -> Span | None:
         return next((span for span in self.spans if span.part is part), None)
+
+    @cached_property
+    def unread_lines(self) -> list[str]:
+        """The lines that stand where a block's header would, but open no block that tfwrap can read."""
+        others = (self.plain[span.start : span.end] for span in self.spans if span.part is Part.OTHER)
+        return [line for lines in others for line in lines if _HEADER.match(line)]
 
     @property
     def has_nothing_to_approve(self) -> bool:
@@ -153,7 +192,7 @@ class _Splitter:
 
     def _block(self, start: int, part: Part) -> Block | None:
         plain, opener = self._plain, start
-        while opener < len(plain) and _HEADER.match(plain[opener]):
+        while opener < len(plain) and _REMARK.match(plain[opener]):
             opener += 1
         opened = _OPENER.match(plain[opener]) if opener < len(plain) else None
         if not opened:

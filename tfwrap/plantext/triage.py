@@ -10,6 +10,7 @@ from tfwrap.plantext.text import Block, Part, PlanText
 
 _SCALAR = r'"(?:[^"\\]|\\.)*"|[\w.+-]+|\([a-z ]+\)'
 _ELEMENT = re.compile(rf"({_SCALAR})(?: -> ({_SCALAR}))?,")
+_STRINGS = re.compile(r'"([^"]*)" -> "([^"]*)"')
 _SENSITIVE = ("(sensitive", "is (or was) sensitive")
 
 
@@ -35,9 +36,22 @@ def _in_entries(siblings: list[TextEntry]) -> bool:
 def _in_entry(entry: TextEntry) -> bool:
     if entry.symbol != "~":
         return False
+    if _permutes_parts(entry):
+        return True
     if entry.value.startswith(_SENSITIVE[0]) or (entry.is_block and _SENSITIVE[1] in entry.plain[entry.start + 1]):
         return True
     return _in_entries(entry.children)
+
+
+def _permutes_parts(entry: TextEntry) -> bool:
+    """Whether a string's lines, or the parts between its commas, only change places."""
+    if strings := _STRINGS.match(entry.value):
+        return sorted(strings[1].split(",")) == sorted(strings[2].split(","))
+    if not entry.value.startswith("<<"):
+        return False
+    lines = [line[entry.column + 2 :] for line in entry.plain[entry.start + 1 : entry.end - 1]]
+    gone, come = (sorted(line[2:] for line in lines if line.startswith(symbol)) for symbol in "-+")
+    return gone == come
 
 
 def _could_be_moves(elements: list[TextEntry]) -> bool:

@@ -10,20 +10,19 @@ from pathlib import Path
 import platformdirs
 
 from tfwrap.errors import TfwrapError, warn
+from tfwrap.judge.judgement import Judgement
 from tfwrap.proposals.files import write_atomically
 from tfwrap.proposals.model import Doubt, Proposal
 from tfwrap.proposals.propose import propose_all
-from tfwrap.rules.findings import Review
-from tfwrap.rules.ruleset import RuleSet
 from tfwrap.terraform.unit import find_unit
 from tfwrap.terraform.workdir import Workdir
 
 VERSION = 1
 
 
-def remember_plan(workdir: Workdir, review: Review, rules: RuleSet) -> None:
+def remember_plan(workdir: Workdir, judgement: Judgement) -> None:
     try:
-        proposals = propose_all(review, rules, with_values=False)
+        proposals = propose_all(judgement, with_values=False)
         if not proposals:
             forget_plan(workdir)
             return

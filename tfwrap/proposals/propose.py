@@ -10,25 +10,37 @@ from dataclasses import replace
 
 from tfwrap.align.likeness import name_rank
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, FoundList, Kind, ListDiff, ObjectDiff, SecretDiff, children
+from tfwrap.judge.findings import Finding
+from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.model import Plan
 from tfwrap.plan.values import Path, Secret, Value, content, walk
+from tfwrap.proof.kinds.injected import match_text
+from tfwrap.proof.obstacles import fixed_obstacle
+from tfwrap.proof.place import root_place
 from tfwrap.proposals.model import Doubt, Proposal, Table
-from tfwrap.proposals.trial import RefusalError, Trial, real_change_in
-from tfwrap.render.notes import list_names
-from tfwrap.rules.findings import Finding, Review, Verdict
-from tfwrap.rules.patterns import literal_glob, match_text, names_path_or_parent
+from tfwrap.proposals.trial import RefusalError, Trial, real_change_in, rule_path
+from tfwrap.render.notes import obstacle_text
+from tfwrap.render.style import listing
+from tfwrap.report.model import Verdict
+from tfwrap.rules.globs import literal_glob
+from tfwrap.rules.paths import names_place_or_parent
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.rules.verdicts import fixed_obstacle
 
 SEPARATORS = (", ", ",", ";", "\n", " ")
 
 
-def propose_all(review: Review, rules: RuleSet, *, with_values: bool) -> list[Proposal]:
+def propose_all(judgement: Judgement, *, with_values: bool) -> list[Proposal]:
     """For each noisy resource in view. Rules that quote dropped or injected elements need `with_values`."""
     proposals = []
-    for finding in review.resources:
-        if finding.diff and not finding.hidden and (finding.verdict is not Verdict.CHANGED or _could_be_noise(finding)):
-            proposal = propose(review.plan, finding, rules, _known_bug_kind(finding), with_values=with_values)
+    for finding in map(judgement.findings.__getitem__, judgement.plan.changes):
+        if (
+            finding.diff
+            and not finding.excuses
+            and (finding.verdict is not Verdict.CHANGED or _could_be_noise(finding))
+        ):
+            proposal = propose(
+                judgement.plan, finding, judgement.rules, _known_bug_kind(finding), with_values=with_values
+            )
             if finding.verdict is not Verdict.CHANGED or not proposal.refusal:
                 proposals.append(proposal)
     return proposals
@@ -42,7 +54,7 @@ def propose(plan: Plan, finding: Finding, rules: RuleSet, kind: str | None, *, w
         if not finding.diff:
             raise RefusalError(f"only an update can be hidden, and this is a {change.action}")
         if obstacle := fixed_obstacle(plan, change):
-            raise RefusalError(obstacle)
+            raise RefusalError(obstacle_text(obstacle))
         if kind and not with_values:
             raise RefusalError(f"a rule for {kind} elements quotes them, so it needs --plan FILE")
         _Proposer(Trial(plan, finding, rules), finding, kind, proposal).run()
@@ -69,7 +81,7 @@ class _Proposer:
         by_path: dict[Path, list[FoundList]] = {}
         for found in lists:
             self._check(found)
-            by_path.setdefault(found.diff.place.rule_path, []).append(found)
+            by_path.setdefault(rule_path(found.diff.steps), []).append(found)
         tables = [self._table(path, same_path) for path, same_path in by_path.items()]
         self._add_computed(tables, unknown)
         self._proposal.tables = self._trial.narrowest(tables)
@@ -85,7 +97,7 @@ class _Proposer:
         return []
 
     def _check(self, found: FoundList) -> None:
-        place, coverage = found.diff.place, self._finding.coverage
+        place = self._finding.place_of(found)
         if found.shown_path != place.path:
             raise RefusalError(
                 f"the list lies inside the sensitive value {found.name}, and a rule would reveal its path"
@@ -93,19 +105,15 @@ class _Proposer:
         quoted = (item for element in self._described(found.diff) for item in walk(element))
         if any(found.sensitive or isinstance(item, Secret) for item in quoted):
             raise RefusalError(f"the elements of {found.name} are sensitive, and a rule would quote them")
-        entry = coverage.ordered_entry(place)
+        entry = place.ordered
         if entry and not entry.built_in:
             raise RefusalError(
                 f"[[ordered]] rule {entry.number} in {entry.source} says that order matters in {found.name}"
             )
-        for standing in coverage.on(place):
-            rule = standing.rule
-            if (
-                not rule.built_in
-                and not standing.live
-                and (rule.action == "annotate" or not coverage.permitting(place))
-            ):
-                state = standing.remark if rule.action == "suppress" else "says to annotate it"
+        for checked in self._finding.rules_on(found):
+            rule = checked.rule
+            if not rule.built_in and not checked.live and (rule.action == "annotate" or not place.list_rules):
+                state = checked.remark if rule.action == "suppress" else "says to annotate it"
                 raise RefusalError(f"[[allow]] rule {rule.number} in {rule.source} names {found.name} and {state}")
 
     def _table(self, path: Path, lists: list[FoundList]) -> Table:
@@ -114,7 +122,7 @@ class _Proposer:
         if described := [element for found in lists for element in self._described(found.diff)]:
             patterns = [_exact_pattern(element) for element in described]
             table |= {"kind": self._kind, "match": [p for i, p in enumerate(patterns) if p not in patterns[:i]]}
-        elif not lists[0].sensitive and (key := first.place.allows.key or _infer_key([found.diff for found in lists])):
+        elif not lists[0].sensitive and (key := first.key or _infer_key([found.diff for found in lists])):
             table["key"] = list(key)
         if first.separator:
             table["separator"] = first.separator
@@ -122,28 +130,32 @@ class _Proposer:
 
     def _add_computed(self, tables: list[Table], unknown: list[Path]) -> None:
         for path in unknown:
-            if not self._finding.coverage.hiding.at(path).allows.computed:
+            if not root_place(self._finding.selection.live).at(path).computing_rules:
                 dotted = ".".join(path)
                 owners = [table for table in tables if dotted.startswith(table["attribute"] + ".")]
                 (owners[-1] if owners else tables[0]).setdefault("computed", []).append(dotted)
-                catalog = (s.rule for s in self._finding.coverage.standings if s.rule.built_in)
-                if not any(names_path_or_parent(known, path) for rule in catalog for known in rule.computed_patterns):
+                catalog = (s.rule for s in self._finding.selection.checked if s.rule.built_in)
+                if not any(names_place_or_parent(known, path) for rule in catalog for known in rule.computed_patterns):
                     self._proposal.unchecked.append(dotted)
 
     def _doubts(self, table: Table, by_path: dict[Path, list[FoundList]]) -> Iterator[Doubt]:
-        name, coverage = table["attribute"], self._finding.coverage
+        name = table["attribute"]
         lists = next(lists for path, lists in by_path.items() if ".".join(path) == name)
-        known = [standing.rule for standing in coverage.on(lists[0].diff.place)]
+        known = [checked.rule for checked in self._finding.rules_on(lists[0])]
         if "kind" in table:
             verb = "the provider loses" if self._kind == "dropped" else "the service adds"
             yield Doubt(name, f"only you can tell that {verb} these elements of {name}, and that nobody changed them")
-        if entry := coverage.ordered_entry(lists[0].diff.place):
+        if entry := self._finding.place_of(lists[0]).ordered:
             yield Doubt(name, f"the catalog says that order matters in {name}: {entry.reason}")
         if "separator" in table and not any(rule.separator for rule in known):
             yield Doubt(name, f"{name} is one string, and only you can tell that it holds a list")
         legacy = any(rule.zero_is_null for rule in known) or not any(_stores_nulls(found.diff) for found in lists)
         if table.get("zero_is_null") and not legacy:
             yield Doubt(name, f"a false, 0 or empty value becomes null in {name}, and this provider tells them apart")
+
+
+def list_names(lists: list[FoundList]) -> str:
+    return listing(list(dict.fromkeys(found.name for found in lists)))
 
 
 def _could_be_noise(finding: Finding) -> bool:
@@ -183,6 +195,8 @@ def _joined_lists(diff: Diff | None, path: Path = ()) -> Iterator[tuple[Path, st
     elif isinstance(diff, ObjectDiff):
         for name, field in diff.fields.items():
             yield from _joined_lists(field, (*path, name))
+    elif isinstance(diff, ListDiff) and diff.separator:
+        yield path, diff.separator
     elif isinstance(diff, (ListDiff, DocumentDiff)) or (isinstance(diff, SecretDiff) and isinstance(diff.inner, Edit)):
         for child in children(diff):
             yield from _joined_lists(child, path)

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 from tfwrap.errors import RulesError
+from tfwrap.judge.findings import Finding, find
+from tfwrap.judge.items import item_for
+from tfwrap.judge.judgement import selection_for
 from tfwrap.plan.model import Plan
 from tfwrap.plan.values import Origin, Path, Secret, Unknown, Value, walk
+from tfwrap.proof.decide import decide_alone
 from tfwrap.proposals.model import Table
-from tfwrap.rules.findings import Finding, Verdict
+from tfwrap.render.notes import obstacle_text
+from tfwrap.rules.globs import literal_glob
 from tfwrap.rules.parse import rules_from_document
-from tfwrap.rules.patterns import literal_glob
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.rules.verdicts import Judge
 
 REAL_CHANGE = "it holds a real change"
 
@@ -26,7 +29,7 @@ class Trial:
         self._rules = replace(rules, may_hide=True)
 
     def unknown_paths(self) -> list[Path]:
-        sides = self._plan.sides(self._finding.change)
+        sides = self._finding.change.values
         for name, value in sides.after.items():
             if _unknown_inside_secret(value):
                 raise RefusalError(f"part of the sensitive value {name} is unknown, and a rule would reveal its path")
@@ -37,7 +40,7 @@ class Trial:
 
     def probe(self, unknown: list[Path], separators: dict[Path, str]) -> Finding:
         """The finding if every unknown is computed and every zero is null."""
-        paths = {found.diff.place.rule_path for found in self._finding.lists} | separators.keys()
+        paths = {rule_path(found.diff.steps) for found in self._finding.lists} | separators.keys()
         computed = [".".join(path) for path in unknown]
         tables: list[Table] = [
             {"attribute": _lenient(path), "zero_is_null": True, "computed": computed}
@@ -49,14 +52,14 @@ class Trial:
     def narrowest(self, tables: list[Table]) -> list[Table]:
         """The tables, pinned to the address, without any table or `zero_is_null` that hiding does not need."""
         finding = self._judge(tables)
-        if not finding.hidden:
-            cause = real_change_in(finding) if finding.verdict is Verdict.MIXED else finding.obstacle
-            raise RefusalError(cause or REAL_CHANGE)
+        if not finding.excuses:
+            obstacle = item_for(finding, may_hide=True, with_created=False).obstacle
+            raise RefusalError(obstacle_text(obstacle) if obstacle else real_change_in(finding) or REAL_CHANGE)
         for table in list(tables):
             strict = {key: value for key, value in table.items() if key != "zero_is_null"}
             for instead in ([], [strict]):
                 candidate = [new for old in tables for new in (instead if old is table else [old])]
-                if self._judge(candidate).hidden:
+                if self._judge(candidate).excuses:
                     tables = candidate
                     break
         return [self._pinned(table) for table in tables]
@@ -76,7 +79,13 @@ class Trial:
         except RulesError:
             raise RefusalError("a field's name cannot be written as a rule's path") from None
         rules = replace(self._rules, files=[*self._rules.files, proposed])
-        return Judge(self._plan, rules).resource(self._finding.change)
+        change = self._finding.change
+        selection = selection_for(change, rules)
+        return find(self._plan, change, selection, decide_alone(self._plan, change, selection.live))
+
+
+def rule_path(steps: tuple[str | None, ...]) -> Path:
+    return tuple("*" if step is None else step for step in steps)
 
 
 def _lenient(path: Path) -> str:

@@ -10,18 +10,21 @@ from tfwrap.align.tree import (
     Element,
     Kind,
     ListDiff,
+    Marking,
     ObjectDiff,
     SecretDiff,
-    find_lists,
     nodes,
+    only_edits_of,
     only_empties,
 )
-from tfwrap.plan.values import Value, is_marked
+from tfwrap.plan.values import Value
 from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
 from tfwrap.render.style import SENSITIVE, Style, count, field_name, listing, quote
 from tfwrap.render.syntax import Syntax
 from tfwrap.render.values import ValuePainter, inline, is_multiline, labels
+
+UNDRAWN = (Kind.EMPTIED, Kind.COMPUTED, Kind.STALE, Kind.FOLDED)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,6 @@ class Layout:
     """How one list is written."""
 
     block: str | None = None  # the name of its blocks; None for an attribute
-    is_set: bool = False  # positions mean nothing
     counts_unchanged: bool = True  # False where a line of Terraform's already counts them
 
     @property
@@ -38,19 +40,22 @@ class Layout:
 
 
 def is_visible(diff: Diff | None) -> bool:
-    """Whether there is anything to draw: excused nulls and unknowns are left out."""
-    return diff is not None and bool(diff.real or diff.noisy)
+    """Whether there is anything to draw: excused nulls and unknowns, and folded bugs, are left out."""
+    return diff is not None and bool(diff.real or (diff.noisy and not only_edits_of(diff, *UNDRAWN)))
 
 
 class ChangePainter:
-    def __init__(self, style: Style, syntax: Syntax) -> None:
+    """A `compact` drawing counts the elements that only move, instead of giving each a line."""
+
+    def __init__(self, style: Style, syntax: Syntax, *, compact: bool = False) -> None:
+        self._compact = compact
         self._style = style
         self._syntax = syntax
         self._values = ValuePainter(style, syntax)
 
     def body(self, column: int, diff: ObjectDiff, *, is_block: bool, identity: dict[str, str]) -> list[str]:
         """An object's identity and changed fields."""
-        zeroed = [name for name, field in diff.fields.items() if isinstance(field, Edit) and field.kind is Kind.ZEROED]
+        zeroed = {name: field for name, field in diff.fields.items() if _is_zeroed(field)}
         changed = {name: field for name, field in diff.fields.items() if is_visible(field) and name not in zeroed}
         blocks = {
             name: field
@@ -67,14 +72,25 @@ class ChangePainter:
         for name in attributes:
             lines += self.change(column, written[name], changed[name])
         if zeroed:
-            lines.append(self._zeroed_line(column, zeroed, ""))
-        shown = {*context, *changed, *zeroed}
-        if hidden := sum(name not in shown and value not in (None, "", []) for name, value in diff.after.items()):
-            lines.append(self._style.comment(column, f"{count(hidden, 'unchanged attribute')} hidden"))
+            lines += self._zeroed_lines(column, [ObjectDiff({}, {}, zeroed, 0, False)], "")
+        rest = {name: value for name, value in diff.after.items() if name not in {*context, *changed, *zeroed}}
+        lines += self._unchanged_lines(column, rest, is_block)
         for name, field in blocks.items():
             lines += [""] if lines else []
             lines += self.elements(column, field, Layout(block=name))
         return lines
+
+    def _unchanged_lines(self, column: int, fields: dict[str, Value], is_block: bool) -> list[str]:
+        """Terraform counts a block's attributes and its blocks apart, and neither where they are not set."""
+        attributes, blocks = 0, 0
+        for name, value in fields.items():
+            if is_block and isinstance(value, list) and self._syntax.is_blocks(name, value):
+                blocks += len(value)
+            elif value is not None and (value != [] or not is_block or self._syntax.is_attribute(name)):
+                attributes += 1
+        counted = [count(attributes, "unchanged attribute")] * bool(attributes)
+        counted += [count(blocks, "block" if attributes else "unchanged block")] * bool(blocks)
+        return self._style.comment(column, f"{' and '.join(counted)} hidden") if counted else []
 
     def change(
         self,
@@ -85,7 +101,6 @@ class ChangePainter:
         remark: str = "",
         *,
         identity: dict[str, str] | None = None,
-        is_set: bool = False,
     ) -> list[str]:
         """An attribute or element. `label` precedes it, `end` follows it, and `remark` ends its first line."""
         inner = column + INDENT
@@ -96,28 +111,31 @@ class ChangePainter:
         if isinstance(diff, ObjectDiff):
             opening, closing, body = "{", "}", self.body(inner, diff, is_block=False, identity=identity or {})
         elif isinstance(diff, DocumentDiff):
-            opening, closing = "jsonencode(", ")"
-            body = self.change(inner, "", diff.inner, identity=identity) if diff.inner else []
+            opening, closing = "yamlencode(" if diff.form == "yaml" else "jsonencode(", ")"
+            if not diff.inner:
+                return [self._style.line(column, "~", f"{label}{opening}...){end}{self._remark('whitespace changes')}")]
+            body = self.change(inner, "", diff.inner, identity=identity)
         else:
             opening, closing = (f"join({quote(diff.separator)}, [", "])") if diff.separator else ("[", "]")
-            body = self.elements(inner, diff, Layout(is_set=is_set))
+            body = self.elements(inner, diff, Layout())
         return [self._style.line(column, "~", label + opening + remark), *body, " " * column + closing + end]
 
     def elements(self, column: int, diff: ListDiff, layout: Layout) -> list[str]:
-        identities = Identities(diff.after, diff.place.allows.key)
+        identities = Identities(diff)
         lines: list[str] = []
         zeroed: list[Element] = []
         shifted: list[Element] = []
-        churned = unchanged = 0
+        churned = unchanged = moved = 0
         for element in diff.elements:
-            moves = element.moved and not layout.is_set
             if element.old is None or element.new is None:
-                lines += self._added_or_removed(column, diff, element, layout)
-            elif element.edited and element.diff and only_empties(element.diff) and not moves:
+                lines += [] if element.folded else self._added_or_removed(column, diff, element, layout)
+            elif element.edited and element.diff and only_empties(element.diff) and not element.moved:
                 zeroed.append(element)
-            elif moves or is_visible(element.diff):
+            elif element.moved and self._compact and not element.edited:
+                moved += 1
+            elif element.moved or is_visible(element.diff):
                 lines += self._moved_or_edited(column, diff, element, layout, identities)
-            elif element.displaced and not layout.is_set:
+            elif element.displaced and not diff.is_set:
                 shifted.append(element)
             elif element.diff:
                 churned += 1
@@ -128,13 +146,17 @@ class ChangePainter:
             return listing([identities.name(diff.after[element.new or 0]) for element in elements], 5)
 
         if zeroed:
-            fields = sorted({name for element in zeroed for name in _zeroed_fields(element.diff)})
-            lines.append(self._zeroed_line(column, fields, f", in {count(len(zeroed), layout.noun)}: {names(zeroed)}"))
+            where = f"{count(len(zeroed), layout.noun)}: " if len(zeroed) > 1 else ""
+            diffs = [element.diff for element in zeroed if element.diff]
+            lines += self._zeroed_lines(column, diffs, f" in {where}{names(zeroed)}")
+        if moved:
+            lines += self._style.comment(column, f"{count(moved, 'move')} cut to save room")
         if shifted:
-            lines.append(self._style.comment(column, f"{_shift(shifted, layout)}: {names(shifted)}"))
-        if hidden := churned + (unchanged if layout.counts_unchanged else 0):
-            more = "" if layout.counts_unchanged else f" {layout.block}"
-            lines.append(self._style.comment(column, f"{count(hidden, f'unchanged{more} {layout.noun}')} hidden"))
+            lines += self._style.comment(column, f"{_shift(shifted, layout)}: {names(shifted)}")
+        if churned:
+            lines += self._style.comment(column, f"{count(churned, layout.noun)} with only noise hidden")
+        if unchanged and layout.counts_unchanged:
+            lines += self._style.comment(column, f"{count(unchanged, f'unchanged {layout.noun}')} hidden")
         return lines
 
     def _added_or_removed(self, column: int, diff: ListDiff, element: Element, layout: Layout) -> list[str]:
@@ -145,7 +167,7 @@ class ChangePainter:
             old = element.old or 0
             symbol, value, where = "-", diff.before[old], f"was at position {old + 1} of {len(diff.before)}"
             bug = "injected by the service"
-        placed = not layout.is_set and max(len(diff.before), len(diff.after)) > 1
+        placed = not diff.is_set and max(len(diff.before), len(diff.after)) > 1
         remark = self._remark(where if placed else "", bug if element.known_bug else "")
         if layout.block:
             return self._values.block(column, symbol, layout.block, value, remark)
@@ -156,7 +178,7 @@ class ChangePainter:
     ) -> list[str]:
         old, new = element.old or 0, element.new or 0
         value, several = diff.after[new], max(len(diff.before), len(diff.after)) > 1
-        if layout.is_set or not several:
+        if diff.is_set or not several:
             remark = ""
         elif element.moved:
             remark = self._remark(f"moves from position {old + 1} to {new + 1}")
@@ -203,17 +225,24 @@ class ChangePainter:
             lines += [self._values.heredoc_line(column, symbol, line) for line in after[new_start:new_end]]
         return lines
 
-    def _zeroed_line(self, column: int, fields: list[str], where: str) -> str:
-        return self._style.line(column, "~", f"# (zero value -> null: {', '.join(map(field_name, fields))}{where})")
+    def _zeroed_lines(self, column: int, diffs: list[Diff], where: str) -> list[str]:
+        objects = (node for diff in diffs for node in nodes(diff) if isinstance(node, ObjectDiff))
+        edits = [(name, edit) for node in objects for name, edit in node.fields.items() if _is_zeroed(edit)]
+        names = sorted({field_name(name) for name, _ in edits})
+        values = sorted({inline(edit.before) for _, edit in edits if isinstance(edit, Edit)})
+        verb = "goes" if len(names) == 1 else "go"
+        return self._style.comment(column, f"{', '.join(names)} {verb} from {' or '.join(values)} to null{where}", "~")
 
     def _remark(self, *parts: str) -> str:
         return " " + self._style.dim("# " + "; ".join(filter(None, parts))) if any(parts) else ""
 
 
 def _about(diff: SecretDiff) -> list[str]:
-    if diff.remarked:
-        return ["becomes sensitive" if is_marked(diff.after) else "stops being sensitive"]
-    return ["only order differs"] if not diff.real and any(found.diff.moved for found in find_lists(diff)) else []
+    """What Terraform would say of the value and its mark."""
+    if diff.marking is Marking.STAYS:
+        return ["only order differs"] if diff.reordered and not diff.value_changes else []
+    marking = "becomes sensitive" if diff.marking is Marking.GAINED else "stops being sensitive"
+    return [marking, "the value changes too" if diff.value_changes else "the value is unchanged"]
 
 
 def _shift(elements: list[Element], layout: Layout) -> str:
@@ -224,11 +253,5 @@ def _shift(elements: list[Element], layout: Layout) -> str:
     )
 
 
-def _zeroed_fields(diff: Diff | None) -> set[str]:
-    return {
-        name
-        for node in (nodes(diff) if diff else ())
-        if isinstance(node, ObjectDiff)
-        for name, field in node.fields.items()
-        if isinstance(field, Edit) and field.kind is Kind.ZEROED
-    }
+def _is_zeroed(diff: Diff) -> bool:
+    return isinstance(diff, Edit) and diff.kind is Kind.ZEROED

@@ -1,9 +1,9 @@
-"""The few fields by which a reader can tell an element from the others in its list."""
+"""The few fields by which a reader can tell a list's elements apart. They are the same for all of them."""
 
-from collections import Counter
 from functools import cached_property
 
 from tfwrap.align.likeness import name_rank
+from tfwrap.align.tree import ListDiff, ObjectDiff
 from tfwrap.plan.values import Document, Secret, Unknown, Value
 from tfwrap.render.style import field_name
 from tfwrap.render.values import inline
@@ -13,17 +13,14 @@ LONGEST_VALUE = 72
 
 
 class Identities:
-    def __init__(self, elements: list[Value], key: tuple[str, ...]) -> None:
-        self._elements = elements
-        self._key = key
+    def __init__(self, diff: ListDiff) -> None:
+        self._diff = diff
 
     def fields(self, element: Value) -> dict[str, str]:
         """Field names, dotted where nested, with their values as printed."""
         candidates = _candidates(element)
-        if keyed := {name: candidates[name] for name in self._key if name in candidates}:
-            return keyed
-        ranked = sorted(candidates.items(), key=self._rank)
-        return dict(ranked[: 1 if ranked and self._counts[ranked[0]] <= 1 else MOST_FIELDS])
+        chosen = {name: candidates[name] for name in self._chosen if name in candidates}
+        return chosen or dict(sorted(candidates.items(), key=lambda field: name_rank(field[0]))[:1])
 
     def summary(self, element: Value) -> str:
         """The element on one line: a scalar whole, an object by what identifies it."""
@@ -39,19 +36,33 @@ class Identities:
         fields = self.fields(element)
         return "/".join(fields.values()) if fields else _shorten(self.summary(element))
 
-    def _rank(self, field: tuple[str, str]) -> tuple[int, ...]:
-        """Best is a unique, plain field that is called like a name and that most elements have."""
-        name, text = field
-        sharers = self._counts[field]
-        return sharers > 1, "." in name, name_rank(name), text.startswith("["), -self._holders[name], sharers
-
     @cached_property
-    def _holders(self) -> Counter[str]:
-        return Counter(name for name, _ in self._counts.elements())
+    def _chosen(self) -> list[str]:
+        """The rule's key, or else the fewest fields that tell the elements apart."""
+        rows = list(map(_candidates, self._diff.after))
+        names = sorted({name for row in rows for name in row})
+        if keyed := [name for name in self._diff.key if name in names]:
+            return keyed
+        diffs = (element.diff for element in self._diff.elements if isinstance(element.diff, ObjectDiff))
+        edited = {name for diff in diffs for name, field in diff.fields.items() if field.real}
+        chosen: list[str] = []
 
-    @cached_property
-    def _counts(self) -> Counter[tuple[str, str]]:
-        return Counter(field for element in self._elements for field in _candidates(element).items())
+        def labels(*more: str) -> int:
+            return len({tuple(row.get(name) for name in (*chosen, *more)) for row in rows})
+
+        def rank(name: str) -> tuple[int, ...]:
+            """Best is a plain field that all elements have, that stays as it is, and that is called like a name."""
+            missing = sum(name not in row for row in rows)
+            is_list = any(row.get(name, "").startswith("[") for row in rows)
+            return name.partition(".")[0] in edited, missing - labels(name), "." in name, name_rank(name), is_list
+
+        while len(chosen) < MOST_FIELDS:
+            if not (useful := [name for name in names if not chosen or labels(name) > labels()]):
+                break
+            chosen.append(min(useful, key=rank))
+            if labels() == len(rows):
+                break
+        return chosen
 
 
 def dotted_name(name: str) -> str:

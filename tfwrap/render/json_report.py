@@ -1,27 +1,34 @@
 """The JSON report. It holds no attribute value, and its paths stop at sensitive attributes."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
-from tfwrap.render.drawing import action_totals
-from tfwrap.render.notes import notes_for
-from tfwrap.render.summary import hiding_reasons
-from tfwrap.rules.findings import Finding, Review
+from tfwrap.errors import printable
+from tfwrap.render.notes import cause_note, notes_for
+from tfwrap.render.summary import source_of
+from tfwrap.report.model import Citation, Item, Report
 
 VERSION = 1
 _COUNTS = ("added", "removed", "edited", "moved")
 
 
-def json_report(review: Review) -> str:
-    report = {
+def json_report(report: Report) -> str:
+    return json.dumps(json_fields(report)) + "\n"
+
+
+def json_fields(report: Report) -> dict[str, Any]:
+    return {
         "version": VERSION,
-        "errored": review.plan.errored,
-        "changes_pending": review.plan.applyable and not review.all_hidden,
-        "summary": {**action_totals(review), "hidden": len(review.hidden)},
-        "resources": [_resource(finding) for finding in review.resources],
-        "outputs": [{"name": finding.change.address, "verdict": finding.verdict.value} for finding in review.outputs],
+        **({"name": report.unit} if report.unit else {}),
+        "errored": report.errored,
+        "changes_pending": report.changes_pending,
+        "summary": {**report.totals, "hidden": sum(item.hidden for item in report.resources)},
+        "resources": list(map(_resource, report.resources)),
+        "outputs": [{"name": item.address, **_judgement(item)} for item in report.outputs],
+        "drift": list(map(_resource, report.drift)),
+        "diagnostics": list(map(asdict, report.diagnostics)),
     }
-    return json.dumps(report) + "\n"
 
 
 def json_failure(reason: str) -> str:
@@ -29,24 +36,46 @@ def json_failure(reason: str) -> str:
     return json.dumps({"version": VERSION, "error": reason}) + "\n"
 
 
-def _resource(finding: Finding) -> dict[str, Any]:
-    change = finding.change
+def _resource(item: Item) -> dict[str, Any]:
     return {
-        "address": change.address,
-        **({"deposed": change.deposed} if change.deposed else {}),
-        "action": change.action,
-        "verdict": finding.verdict.value,
-        "hidden": finding.hidden,
-        "lists": _lists(finding),
-        "notes": hiding_reasons(finding) if finding.hidden else [str(note) for note in notes_for(finding)],
+        "address": item.address,
+        **({"deposed": item.deposed} if item.deposed else {}),
+        "action": item.action,
+        **_judgement(item),
     }
 
 
-def _lists(finding: Finding) -> list[dict[str, Any]]:
+def _judgement(item: Item) -> dict[str, Any]:
+    return {
+        "verdict": item.verdict.value,
+        "hidden": item.hidden,
+        **({"obstacle": item.obstacle.cause.value} if item.obstacle else {}),
+        **({"excused": item.excused} if item.excused else {}),
+        **({"knock_on_of" if item.hidden else "waits_on": item.waits_on} if item.waits_on else {}),
+        "lists": _lists(item),
+        "notes": _notes(item),
+    }
+
+
+def _notes(item: Item) -> list[str]:
+    if item.is_knock_on:
+        return ["a knock-on of hidden noise; apply still sends it, unless skip_apply leaves it out"]
+    if item.hidden:
+        return list(map(_cited, item.citations))
+    notes = map(str, (*notes_for(item), *cause_note(item)))
+    return [*notes, *(source_of(citation) + _cited(citation) for citation in item.citations)]
+
+
+def _cited(citation: Citation) -> str:
+    text = ", see ".join(filter(None, [citation.reason.strip().removesuffix("."), citation.link]))
+    return printable(f"{text} ({citation.remark})".strip() if citation.remark else text)
+
+
+def _lists(item: Item) -> list[dict[str, Any]]:
     """One entry for each path; lists that share one, such as those in sibling blocks, are added up."""
     entries: dict[str, dict[str, Any]] = {}
-    for found in finding.lists:
-        counts = [getattr(found.diff, name) for name in _COUNTS]
+    for found in item.lists:
+        counts = [getattr(found, name) for name in _COUNTS]
         if any(counts):
             entry = entries.setdefault(found.name, {"path": found.name, **dict.fromkeys(_COUNTS, 0)})
             for name, number in zip(_COUNTS, counts, strict=True):

@@ -1,135 +1,146 @@
 """A pull-request comment: real changes first, noise folded, then what was hidden and why."""
 
-import re
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Iterable
 
 from tfwrap.errors import printable
-from tfwrap.render.drawing import draw_outputs, draw_resource, headline, noisy_drift
+from tfwrap.plantext.text import OUTPUTS_TITLE, PlanText
+from tfwrap.render.blocks import Blocks, Drawing
+from tfwrap.render.markdown_text import code, diff_lines, fenced, folded, link
 from tfwrap.render.style import Style, count
-from tfwrap.render.summary import apply_effect, hidden_groups
-from tfwrap.rules.findings import Finding, Review, Verdict
+from tfwrap.render.summary import headline, hidden_groups, hidden_title, source_of
+from tfwrap.report.model import Citation, Report
 
 LIMIT = 65_536
-# Kept back for the headings and the count of what was cut, and for the hidden updates.
-FRAME, HIDDEN_SHARE = 1_500, 8_000
-LONGEST_ITEM = 12_000
-_Item = TypeVar("_Item")
+# Kept back for the headings and the count of what was cut.
+FRAME = 1_000
+# When room is short, one block may take a fifth of it, and what is hidden and the diagnostics each keep an eighth.
+BLOCK_SHARE, KEPT_SHARE = 5, 8
 _PLAIN = Style(coloured=False)
 # Destruction must not be what a long plan loses.
 _URGENCY = {"delete": 0, "replace": 0, "forget": 1, "update": 2}
 
 
-def markdown_report(review: Review) -> str:
-    shown = [finding for finding in review.resources if not finding.hidden]
-    real = sorted((f for f in shown if not _is_noise(f)), key=lambda f: _URGENCY.get(f.change.action, 3))
-    noise = [finding for finding in shown if _is_noise(finding)]
-
-    def draw(finding: Finding) -> list[str]:
-        return draw_resource(review, finding, _PLAIN)
-
-    page = _Page(LIMIT - FRAME - (HIDDEN_SHARE if review.hidden else 0))
-    page.add(f"### {headline(review, _PLAIN)}")
-    page.add(page.diffs(real, draw, "real change"))
-    if review.outputs:
-        page.add(page.diffs([review], lambda _: draw_outputs(review, _PLAIN), "output section"))
-    if noise:
-        title = f"{count(len(noise), 'update')} with only reordering or a known bug"
-        page.add(_folded(title, page.diffs(noise, draw, "noisy update")))
-    if drift := noisy_drift(review):
-        body = page.diffs(drift, lambda f: draw_resource(review, f, _PLAIN, drift=True), "drifted resource")
-        page.add(_folded(f"{count(len(drift), 'resource')} changed outside of Terraform", body))
-    if hidden := review.hidden:
-        page.room += HIDDEN_SHARE
-        page.add(
-            _folded(f"{count(len(hidden), 'update')} hidden by rules; {apply_effect(hidden)}", _hidden(hidden, page))
-        )
-    return page.finish()
+def markdown_report(report: Report, text: PlanText | None = None, *, limit: int = LIMIT) -> str:
+    """At most `limit` bytes. Noise is cut first, and every cut is announced. `text` is the one judged with."""
+    whole = _Page(report, Blocks(report, text, _PLAIN), limit, squeezed=False).draw()
+    return whole or _Page(report, Blocks(report, text, _PLAIN, compact=True), limit, squeezed=True).draw()
 
 
 def markdown_failure(reason: str) -> str:
-    return f"### tfwrap has no report for this plan\n\n{_code(reason)}\n"
-
-
-def _is_noise(finding: Finding) -> bool:
-    """Only what a rule could hide is folded: a reorder that replaces, moves or matters is a real change."""
-    change = finding.change
-    return (
-        finding.verdict in (Verdict.REORDER, Verdict.KNOWN_BUG)
-        and change.action == "update"
-        and not (change.moved_from or change.imported or change.identity_changes)
-        and not any(finding.order_matters_in(found.diff) for found in finding.lists_needing_rules)
-    )
+    return f"### tfwrap has no report for this plan\n\n{code(reason)}\n"
 
 
 class _Page:
-    def __init__(self, room: int) -> None:
-        self.room = room
-        self._parts: list[str] = []
-        self._cut: dict[str, int] = {}
+    def __init__(self, report: Report, blocks: Blocks, limit: int, *, squeezed: bool) -> None:
+        self._report = report
+        self._blocks = blocks
+        self._limit = limit
+        self._squeezed = squeezed
+        self._room = limit - FRAME - len(report.unit.encode())
+        self._cut: Counter[str] = Counter()
 
-    def add(self, part: str) -> None:
-        self._parts += [part] if part else []
+    def draw(self) -> str:
+        """Empty if the page is not `squeezed` and does not fit. Room goes to the parts in the order of their weight."""
+        report, blocks = self._report, self._blocks
+        shown = [drawing for drawing in blocks.resources if not drawing.item.hidden]
+        real = sorted((d for d in shown if not d.item.only_noise), key=lambda d: _URGENCY.get(d.item.action, 3))
+        noise = [drawing for drawing in shown if drawing.item.only_noise]
+        drift = [drawing for drawing in blocks.drift if not drawing.item.hidden]
+        outputs = [line for drawing in blocks.outputs if not drawing.item.hidden for line in blocks.lines(drawing)]
 
-    def take(self, text: str, noun: str, number: int = 1) -> bool:
-        """Claim room for the text, or count it as cut. Bytes are counted, which no way of counting exceeds."""
-        size = len(text.encode()) + 2
-        if size > self.room:
-            self._cut[noun] = self._cut.get(noun, 0) + number
-            return False
-        self.room -= size
-        return True
+        kept = self._limit // KEPT_SHARE if self._squeezed else self._limit
+        diagnostics = self._within(kept, self._diagnostics(), "diagnostic")
+        hidden = self._within(kept, self._hidden(), "hidden change")
+        changes = self._drawings(real, "real change")
+        changes += self._diffs([[OUTPUTS_TITLE, *outputs]] if outputs else [], "output section")
+        drifted, noisy = self._drawings(drift, "drifted resource"), self._drawings(noise, "noisy update")
+        notes = self._within(kept, map(_footnote, blocks.citations, blocks.citations.values()), "note")
+        if self._cut and not self._squeezed:
+            return ""
 
-    def diffs(self, items: Iterable[_Item], draw: Callable[[_Item], list[str]], noun: str) -> str:
-        blocks = []
-        for item in items:
-            if noun in self._cut:
+        title, *remarks = headline(report, _PLAIN)
+        parts = [f"### {title}", *remarks, *[f"Unit: {code(report.unit)}"] * bool(report.unit)]
+        if self._squeezed:
+            cut = ", ".join(count(number, noun) for noun, number in self._cut.items()) or "the lines of moves"
+            parts.append(f"**Cut to fit GitHub's size limit: {cut}.** Read the full plan before you approve.")
+        parts += [*changes, *diagnostics]
+        if drift and report.refresh_only:
+            parts += drifted
+        elif drift:
+            parts.append(folded(f"{count(len(drift), 'resource')} changed outside of Terraform", "\n\n".join(drifted)))
+        if noise:
+            parts.append(folded(f"{count(len(noise), 'update')} with only reordering", "\n\n".join(noisy)))
+        parts.append("\n".join(notes))
+        if report.hidden:
+            parts.append(folded(hidden_title(report), "\n".join(hidden)))
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _drawings(self, drawings: list[Drawing], noun: str) -> list[str]:
+        return self._diffs(map(self._blocks.lines, drawings), noun)
+
+    def _diffs(self, blocks: Iterable[list[str]], noun: str) -> list[str]:
+        kept = []
+        for lines in blocks:
+            if noun in self._cut:  # The rest are only counted.
                 self._cut[noun] += 1
-            elif self.take(block := _diff_block(draw(item)), noun):
-                blocks.append(block)
-        return "\n\n".join(blocks)
+            else:
+                kept += self._within(self._room, [fenced(self._shortened(diff_lines(lines)))], noun)
+        return kept
 
-    def finish(self) -> str:
-        if self._cut:
-            cut = ", ".join(count(number, noun) for noun, number in self._cut.items())
-            self._parts.insert(1, f"**Cut to fit GitHub's size limit: {cut}.** Read the full plan before you approve.")
-        return "\n\n".join(self._parts) + "\n"
+    def _shortened(self, lines: list[str]) -> list[str]:
+        """A block that is too long first loses its unchanged lines, and then its middle."""
+        most = self._limit // BLOCK_SHARE
+        if not self._squeezed or _size(lines) <= most:
+            return lines
+        self._cut["long block"] += 1
+        kept = [line for line in lines if not line.startswith("     ")]
+        if _size(kept) > most:
+            head, tail = _first(kept, most * 2 // 3), _first(kept[::-1], most // 3)[::-1]
+            return [*head, f"  # ({count(len(lines) - len(head) - len(tail), 'more line')} cut)", *tail]
+        return [*kept, f"  # ({count(len(lines) - len(kept), 'unchanged line')} cut)"]
+
+    def _within(self, share: int, pieces: Iterable[str], noun: str) -> list[str]:
+        """Claim room for the pieces, or count them as cut. Bytes are counted, which no way of counting exceeds."""
+        kept = []
+        for piece in pieces:
+            if (size := len(piece.encode(errors="replace")) + 2) > min(share, self._room):
+                self._cut[noun] += 1
+                continue
+            share, self._room = share - size, self._room - size
+            kept.append(piece)
+        return kept
+
+    def _diagnostics(self) -> list[str]:
+        errors_first = sorted(self._report.diagnostics, key=lambda diagnostic: diagnostic.severity)
+        return [fenced(list(map(printable, item.text.split("\n"))), "text") for item in errors_first]
+
+    def _hidden(self) -> Iterable[str]:
+        """One piece for each hidden change. The first of a group brings the group's heading."""
+        for group in hidden_groups(self._report):
+            heading = "- " + ": ".join([code(", ".join(group.places)), *map(_cited, group.citations)]) + "\n"
+            yield from (heading * (number == 0) + f"  - {code(name)}" for number, name in enumerate(group.names))
+            yield from (f"    - knock-on: {code(name)}" for name in group.knock_ons)
 
 
-def _hidden(hidden: list[Finding], page: _Page) -> str:
-    lines = []
-    for group in hidden_groups(hidden):
-        why = f"- {_code(group.lists)}" + "".join(f": {_code(reason)}" for reason in group.reasons)
-        if page.take(why, "hidden update", len(group.addresses)):
-            items = (f"  - {_code(address)}" for address in group.addresses)
-            lines += [why, *(item for item in items if page.take(item, "hidden update"))]
-    return "\n".join(lines)
+def _footnote(citation: Citation, number: int) -> str:
+    return f"- \\[{number}\\] {source_of(citation)}{_cited(citation)}"
 
 
-def _diff_block(lines: list[str]) -> str:
-    kept, size = list[str](), 0
+def _cited(citation: Citation) -> str:
+    parts = {code: citation.reason.strip(), link: citation.link}
+    remark = [f"({code(citation.remark)})"] if citation.remark else []
+    return " ".join([*(written(part) for written, part in parts.items() if part), *remark])
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line.encode(errors="replace")) + 1 for line in lines)
+
+
+def _first(lines: list[str], room: int) -> list[str]:
+    kept = []
     for line in lines:
-        size += len(line.encode()) + 1
-        if size > LONGEST_ITEM:
-            kept.append(f"  # ({count(len(lines) - len(kept), 'more line')} cut; read the full plan)")
+        if (room := room - _size([line])) < 0:
             break
-        # GitHub colours a line by its first character.
-        kept.append(re.sub(r"^( +)([-+~]) ", lambda found: f"{found[2].replace('~', '!')}{found[1]} ", line))
-    text = "\n".join(kept)
-    fence = "`" * max(3, _longest_backticks(text) + 1)
-    return f"{fence}diff\n{text}\n{fence}"
-
-
-def _folded(title: str, body: str) -> str:
-    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
-
-
-def _code(text: str) -> str:
-    """Users' text as a code span, where no markup, mention or link takes effect."""
-    text = printable(text)
-    ticks = "`" * (_longest_backticks(text) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def _longest_backticks(text: str) -> int:
-    return max(map(len, re.findall(r"`+", text)), default=0)
+        kept.append(line)
+    return kept

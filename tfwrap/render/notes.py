@@ -1,16 +1,38 @@
-"""What tfwrap says about a resource, in words that every format shares."""
+"""What tfwrap says about one change, in words that every format shares. Each note fits on a short line."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tfwrap.align.tree import Diff, Edit, FoundList, Kind, ObjectDiff, SecretDiff, children
+from tfwrap.align.tree import Noise
 from tfwrap.errors import printable
-from tfwrap.plan.values import Path
-from tfwrap.render.style import Style, count, listing
-from tfwrap.rules.findings import NO_RULE, Finding, Verdict
-from tfwrap.rules.model import Entry
-from tfwrap.rules.ruleset import Standing, Status
-from tfwrap.rules.versions import parse_version
+from tfwrap.render.style import WIDTH, Style, count, listing
+from tfwrap.report.model import RULE_CAUSES, Cause, Item, Obstacle, Verdict
+
+ROOM = WIDTH - len("  # (tfwrap:  [1])")
+_OBSTACLES = {
+    Cause.PLAN_FAILED: "the plan failed",
+    Cause.NEWER_FORMAT: "the plan's format is newer than this tfwrap knows",
+    Cause.NOT_AN_UPDATE: "the resource is replaced",
+    Cause.IMPORTED: "the resource is imported",
+    Cause.MOVED: "the resource moves to a new address",
+    Cause.IDENTITY_CHANGES: "the resource's identity changes",
+    Cause.DEPOSED: "the object is deposed",
+    Cause.TRIGGERS_ACTION: "the update triggers an action",
+    Cause.NO_RULE: "no rule covers {path}",
+    Cause.NOT_EXCUSED: "the live rules do not excuse all that differs",
+    Cause.READ_ONLY_IS_SET: "the configuration sets {path}",
+    Cause.UNKNOWN_INPUT: "an unknown value may come from a change in view",
+    Cause.ORDER_MATTERS: "order matters in {path}",
+    Cause.RULE_ANNOTATES: "a rule says to annotate {path}",
+    Cause.RULE_LAPSED: "the rule for {path} {detail}",
+    Cause.MODE: "TFWRAP_MODE hides nothing",
+}
+_NOISE = {
+    Noise.ORDER: "order differs in",
+    Noise.SHIFT: "other elements only shift in",
+    Noise.CHURN: "untouched elements churn in",
+    Noise.REPRINT: "edited elements are redrawn in",
+}
 
 
 @dataclass(frozen=True)
@@ -21,110 +43,87 @@ class Note:
     def __str__(self) -> str:
         return printable(f"warning: {self.text}" if self.is_warning else self.text)
 
-    def line(self, column: int, style: Style) -> str:
-        return " " * column + (style.warning if self.is_warning else style.note)(f"# (tfwrap: {self})")
+    def line(self, style: Style) -> str:
+        return "  " + (style.warning if self.is_warning else style.note)(f"# (tfwrap: {self})")
 
 
-def notes_for(finding: Finding, sets: Collection[Path] = ()) -> list[Note]:
-    """For a finding that stays in view. `sets` are collections known to have no order."""
-    if finding.verdict is Verdict.CHANGED:
+def obstacle_text(obstacle: Obstacle) -> str:
+    return _OBSTACLES[obstacle.cause].format(path=obstacle.path, detail=obstacle.detail)
+
+
+def notes_for(item: Item) -> list[Note]:
+    """For an item in view. The first says what differs; the rest warn, or say how to be rid of the noise."""
+    if item.verdict is Verdict.CHANGED:
         return []
-    headline, citations = _headline(finding, sets), _unique(_citations(finding))
-    if finding.verdict is Verdict.MIXED and len(citations) == 1:
-        headline, citations = f"{headline}; {citations[0]}", []
-    warnings = [Note(text, is_warning=True) for text in _unique(_warnings(finding, sets))]
-    notes = [Note(headline), *warnings, *map(Note, citations)]
-    user_expects_hiding = any(not standing.rule.built_in or standing.live for standing in finding.coverage.standings)
-    if finding.obstacle and user_expects_hiding and not warnings:
-        notes.append(Note(f"not hidden: {finding.obstacle}"))
-    elif finding.verdict is Verdict.REORDER and (finding.obstacle or "").startswith(NO_RULE) and not warnings:
-        notes[0] = Note(f'{headline}; if that is harmless, run "tfwrap allow"')
-    return notes
+    warnings = [Note(text, is_warning=True) for text in dict.fromkeys(_warnings(item))]
+    return [*map(Note, _joined(list(_findings(item)))), *warnings, *map(Note, _advice(item, bool(warnings)))]
 
 
-def list_names(lists: list[FoundList]) -> str:
-    return listing(_unique(found.name for found in lists))
+def cause_note(item: Item) -> list[Note]:
+    """For a change in view that waits on resources with only noise."""
+    if not item.waits_on:
+        return []
+    return [Note(f"may be caused by noise in {listing(item.waits_on, 1)}")]
 
 
-def _headline(finding: Finding, sets: Collection[Path]) -> str:
-    if finding.verdict is Verdict.REORDER:
-        where = "" if finding.change.type == "output" else f", in {list_names(finding.lists_needing_rules)}"
-        return f"only order differs{where}"
-    if finding.verdict is Verdict.KNOWN_BUG:
-        return f"the differences in {list_names(finding.lists_needing_rules)} match a known bug"
-    by_noise: dict[str, list[FoundList]] = {}
-    for found in finding.noisy_lists:
-        if found.diff.place.path not in sets or any(
-            element.diff or element.known_bug for element in found.diff.elements
-        ):
-            by_noise.setdefault(_noise(found, sets), []).append(found)
-    noise = "; ".join(f"{kind} in {list_names(lists)}" for kind, lists in by_noise.items())
-    return f"{count(finding.diff.real if finding.diff else 0, 'real change')}; {noise}"
+def _findings(item: Item) -> Iterator[str]:
+    reordered = [found.name for found in item.lists if found.moved]
+    edits, unknowns, emptied = item.counts
+    if item.verdict is Verdict.REORDER:
+        yield "only order differs" if item.mode == "output" else _naming("only order differs, in", reordered)
+        return
+    numbers = {"real change": edits, "unknown value": unknowns, "emptied field": emptied}
+    if item.verdict is Verdict.MIXED:
+        yield ", ".join(count(number, noun) for noun, number in numbers.items() if number)
+    if item.known_bugs:
+        yield _naming("a known bug matches", item.known_bugs)
+    for noise, phrase in _NOISE.items():
+        if names := [found.name for found in item.lists if found.noise is noise]:
+            yield _naming(phrase, names)
 
 
-def _noise(found: FoundList, sets: Collection[Path]) -> str:
-    if found.diff.known_bugs:
-        return "a known bug"
-    if found.diff.place.path not in sets:
-        if found.diff.moved:
-            return "order differs"
-        if any(element.displaced for element in found.diff.elements):
-            return "other elements only shift"
-    return "untouched elements churn"
+def _warnings(item: Item) -> Iterator[str]:
+    for found in item.lists:
+        if found.forces_replacement:
+            yield f"the new order of {_short(found.name, 20)} forces replacement"
+        if found.order_matters is not None:
+            yield f"order matters in {_short(found.name, 38)}"
+            yield from filter(None, [found.order_matters])
 
 
-def _warnings(finding: Finding, sets: Collection[Path]) -> Iterator[str]:
-    for found in finding.lists:
-        place = found.diff.place
-        if not found.diff.moved or place.path in sets:
-            continue
-        if any(place.path[: len(path)] == path[: len(place.path)] for path in finding.change.replace_paths):
-            yield f"the new order of {found.name} forces replacement"
-        if entry := finding.coverage.ordered_entry(place):
-            yield f"order matters in {found.name}" + (f": {reason}" if (reason := cite(entry)) else "")
-        elif found.diff.order_matters:
-            yield f"order matters in {found.name}: {found.diff.order_matters}"
+def _advice(item: Item, warned: bool) -> Iterator[str]:
+    """`fix` is named for each reorder that it can end, and `allow` where a rule could hide the noise."""
+    moving = [found for found in item.lists if found.moved]
+    fixable = bool(moving) and all(found.order_matters is None for found in moving) and item.mode == "managed"
+    if item.obstacle:
+        allowable = item.obstacle.cause is Cause.NO_RULE
+        if not warned and (item.has_rules or (item.obstacle.cause not in RULE_CAUSES and not item.tainted)):
+            yield f"not hidden: {obstacle_text(item.obstacle)}"
+    elif item.verdict is Verdict.MIXED:
+        allowable = not item.counts.edits and item.action == "update" and not warned and bool(moving)
+    else:
+        return
+    if allowable:
+        yield 'if harmless, run "tfwrap allow"' + '; "tfwrap fix" can end it' * fixable
+    elif fixable and not item.tainted and (item.obstacle or not item.counts.edits):
+        yield '"tfwrap fix" can end the reorder'
 
 
-def _citations(finding: Finding) -> Iterator[str]:
-    for found in finding.noisy_lists:
-        for standing in finding.coverage.on(found.diff.place):
-            rule = standing.rule
-            describes_it = bool(rule.match) == bool(found.diff.known_bugs)
-            if rule.built_in and describes_it and standing.status is not Status.OUTGROWN:
-                yield f"known issue: {explain(standing)}"
-            elif not rule.built_in and describes_it and finding.verdict is not Verdict.MIXED and cite(rule):
-                yield f"your rule says: {explain(standing)}"
+def _naming(phrase: str, names: Sequence[str]) -> str:
+    """The phrase and as much of the names as fits: all, or their last steps, or the first few."""
+    full = list(dict.fromkeys(names))
+    short = list(dict.fromkeys(name.rpartition(".")[2] for name in full))
+    options = [listing(full), *(listing(short, most) for most in range(min(len(short), 8), 0, -1))]
+    return f"{phrase} {next((text for text in options if len(phrase) + len(text) < ROOM), options[-1])}"
 
 
-def cite(entry: Entry) -> str:
-    return ", see ".join(filter(None, [entry.reason.strip().removesuffix("."), entry.link]))
+def _short(name: str, room: int) -> str:
+    return name if len(name) <= room else name.rpartition(".")[2]
 
 
-def explain(standing: Standing) -> str:
-    """A rule's reason and link, and the version to upgrade to."""
-    fixed_in, locked = standing.rule.fixed_in, standing.locked
-    if not fixed_in or (locked and parse_version(locked) >= parse_version(fixed_in)):
-        return cite(standing.rule)
-    fix = f"upgrade the provider from {locked} to {fixed_in} for the fix" if locked else f"fixed in provider {fixed_in}"
-    return " ".join(filter(None, [cite(standing.rule), f"({fix})"]))
-
-
-def computed_line(finding: Finding, column: int, style: Style) -> list[str]:
-    """The one line that stands for all excused unknowns."""
-    names = sorted(set(_computed_names(finding.diff))) if finding.diff else []
-    return [style.comment(column, printable(f"computed, known after apply: {', '.join(names)}"))] if names else []
-
-
-def _computed_names(diff: Diff) -> Iterator[str]:
-    if isinstance(diff, ObjectDiff):
-        yield from (
-            name for name, field in diff.fields.items() if isinstance(field, Edit) and field.kind is Kind.COMPUTED
-        )
-    if not isinstance(diff, SecretDiff):
-        for child in children(diff):
-            yield from _computed_names(child)
-
-
-def _unique(texts: Iterator[str]) -> list[str]:
-    return list(dict.fromkeys(texts))
+def _joined(clauses: list[str]) -> list[str]:
+    lines = clauses[:1]
+    for clause in clauses[1:]:
+        joined = f"{lines[-1]}; {clause}"
+        lines[-1:] = [joined] if len(joined) <= ROOM + 3 else [lines[-1], clause]
+    return lines

@@ -13,17 +13,18 @@ from tfwrap.align.tree import (
     Element,
     Kind,
     ListDiff,
+    Noise,
     ObjectDiff,
     SecretDiff,
     nodes,
+    only_edits_of,
     only_empties,
 )
-from tfwrap.plan.values import Path, Secret, is_marked, walk
+from tfwrap.plan.values import Secret, is_marked, walk
 from tfwrap.plantext.entries import TextEntry
 from tfwrap.render.changes import ChangePainter, Layout
 from tfwrap.render.style import Style
 from tfwrap.render.syntax import Syntax
-from tfwrap.rules.findings import Finding
 
 FORCES_REPLACEMENT = "# forces replacement"
 
@@ -40,24 +41,21 @@ class Patch:
 @dataclass
 class Splice:
     patches: list[Patch] = field(default_factory=list)
-    folds: list[Patch] = field(default_factory=list)  # these take out the excused unknowns
-    sets: set[Path] = field(default_factory=set)  # the collections that the text shows to be sets
+    folds: list[Patch] = field(default_factory=list)  # these take out the excused unknowns and the folded bugs
 
 
-def splice(finding: Finding, entries: list[TextEntry], style: Style) -> Splice:
-    splicer = _Splicer(finding, entries, style)
-    if finding.diff:
-        splicer.in_object(finding.diff, entries)
+def splice(diff: ObjectDiff, entries: list[TextEntry], style: Style, *, compact: bool) -> Splice:
+    splicer = _Splicer(entries, style, compact)
+    splicer.in_object(diff, entries)
     return splicer.result
 
 
 class _Splicer:
-    def __init__(self, finding: Finding, entries: list[TextEntry], style: Style) -> None:
+    def __init__(self, entries: list[TextEntry], style: Style, compact: bool) -> None:
         self.result = Splice()
-        self._finding = finding
         self._style = style
         self._syntax = Syntax.of(entries)
-        self._painter = ChangePainter(style, self._syntax)
+        self._painter = ChangePainter(style, self._syntax, compact=compact)
 
     def in_object(self, diff: ObjectDiff, entries: list[TextEntry]) -> None:
         by_name: dict[str | None, list[TextEntry]] = {}
@@ -70,14 +68,16 @@ class _Splicer:
     def _in_run(self, diff: Diff, run: list[TextEntry]) -> None:
         """`run` is one attribute, one element, or all blocks of one name."""
         first = run[0]
-        if isinstance(diff, Edit):
-            if diff.kind is Kind.COMPUTED and not _mentions(run, FORCES_REPLACEMENT):
-                self.result.folds.append(Patch(first.start - _blank_above(first), run[-1].end, []))
+        if _is_folded(diff) and not _mentions(run, FORCES_REPLACEMENT):
+            self.result.folds.append(Patch(first.start - _blank_above(first), run[-1].end, []))
         elif isinstance(diff, SecretDiff):
             if diff.noisy and _prints_masked_value(diff):
                 self._redraw(diff, run)
         elif isinstance(diff, ListDiff):
             self._in_list(diff, run)
+        elif isinstance(diff, DocumentDiff) and diff.form != "json":
+            if diff.noisy and not _must_stay(diff, run):
+                self._redraw(diff, run)
         elif len(run) == 1 and first.symbol == "~" and (children := first.children):
             if isinstance(diff, ObjectDiff):
                 self.in_object(diff, children)
@@ -88,67 +88,76 @@ class _Splicer:
         printed = run if run[0].is_block else run[0].children
         changed = [entry for entry in printed if entry.symbol != " "]
         differing = [element for element in diff.elements if _symbol(element) != " "]
-        is_set = _is_set(diff, printed)
-        if is_set:
-            self.result.sets.add(diff.place.path)
-            needless = any(
-                element.diff and (element.diff.noisy or only_empties(element.diff)) for element in diff.elements
+        if any(element.folded for element in differing):
+            needless = True
+        elif diff.is_set:
+            inner = [element.diff for element in diff.elements if element.diff]
+            needless = diff.noise is Noise.REPRINT or any(
+                item.noisy or only_empties(item) or _holds_fold(item) for item in inner
             )
         else:
             # Blocks are printed index by index, so even the right symbols can stand on the wrong ones.
             misplaced = diff.moved or (run[0].is_block and any(element.displaced for element in diff.elements))
             aligned = not misplaced and [entry.symbol for entry in changed] == list(map(_symbol, differing))
-            if aligned and not any(element.displaced and element.diff for element in differing):
+            churns = diff.noise is Noise.CHURN and not run[0].is_block
+            if aligned and not churns and not any(element.displaced and element.diff for element in differing):
                 for element, entry in zip(differing, changed, strict=True):
                     if element.diff:
                         self._in_run(element.diff, [entry])
                 return
-            needless = diff.noisy and (bool(misplaced) or _misleads(diff, changed))
-        if needless and self._must_stay(diff, run, is_set) and not _prints_masked_value(diff):
-            self._spell_out_edits(diff, run, is_set)
+            needless = _holds_fold(diff) or (diff.noisy and (bool(misplaced) or churns or _misleads(diff, changed)))
+        if needless and _must_stay(diff, run) and not _prints_masked_value(diff):
+            self._spell_out_edits(diff, run)
         elif needless:
-            self._redraw(diff, run, is_set)
+            self._redraw(diff, run)
 
-    def _spell_out_edits(self, diff: ListDiff, run: list[TextEntry], is_set: bool) -> None:
+    def _spell_out_edits(self, diff: ListDiff, run: list[TextEntry]) -> None:
         """Terraform's lines do not show a value that stayed at its index while its element moved."""
         edited = [element for element in diff.elements if element.edited and element.displaced]
-        if edited and not is_set and not _masks_more_than_json(diff, run):
+        if edited and not diff.is_set and not _masks_more_than_json(diff, run):
             first, painter = run[0], ChangePainter(Style(coloured=False), self._syntax)
             drawn = painter.elements(2, replace(diff, elements=edited), Layout(first.name if first.is_block else None))
             lines = ["(tfwrap: element by element, the lines above make these edits)", *drawn]
             commented = [" " * first.column + self._style.note(f"# {line}".rstrip()) for line in lines]
             self.result.patches.append(Patch(run[-1].end, run[-1].end, commented))
 
-    def _must_stay(self, diff: ListDiff, run: list[TextEntry], is_set: bool) -> bool:
-        ordered = self._finding.order_matters_in(diff)
-        return bool(ordered and diff.moved and not is_set) or _mentions(run, FORCES_REPLACEMENT)
-
-    def _redraw(self, diff: Diff, run: list[TextEntry], is_set: bool = False) -> None:
+    def _redraw(self, diff: Diff, run: list[TextEntry]) -> None:
         first = run[0]
         if _masks_more_than_json(diff, run):
             return
         if first.is_block and isinstance(diff, ListDiff):
-            lines = self._painter.elements(first.column, diff, Layout(first.name, is_set, counts_unchanged=False))
+            lines = self._painter.elements(first.column, diff, Layout(first.name, counts_unchanged=False))
         else:
             label = f"{first.name} " if first.is_block else first.label
             end = "," if first.plain[first.end - 1].partition(" # ")[0].endswith(",") and not label else ""
-            lines = self._painter.change(first.column, label, diff, end, is_set=is_set)
+            lines = self._painter.change(first.column, label, diff, end)
         if lines and _mentions(run, FORCES_REPLACEMENT):
             lines[0] += " " + self._style.warning(FORCES_REPLACEMENT)
         self.result.patches.append(Patch(first.start, run[-1].end, lines))
 
 
+def _is_folded(diff: Diff) -> bool:
+    """Whether the line at the top of the block stands for all of this difference."""
+    return only_edits_of(diff, Kind.COMPUTED, Kind.FOLDED) and any(map(_is_named_above, nodes(diff)))
+
+
+def _holds_fold(diff: Diff) -> bool:
+    return any(isinstance(node, Edit) and node.kind is Kind.FOLDED for node in nodes(diff))
+
+
+def _is_named_above(node: Diff) -> bool:
+    return isinstance(node, Edit) or (isinstance(node, ListDiff) and any(element.folded for element in node.elements))
+
+
+def _must_stay(diff: Diff, run: list[TextEntry]) -> bool:
+    """Terraform's lines stay for a move that changes behaviour, or that may force a replacement."""
+    moving = [node for node in nodes(diff) if isinstance(node, ListDiff) and node.moved]
+    own = [diff] if isinstance(diff, ListDiff) else moving
+    return any(node.order_matters is not None for node in own) or bool(moving and _mentions(run, FORCES_REPLACEMENT))
+
+
 def _symbol(element: Element) -> str:
     return "+" if element.old is None else "-" if element.new is None else "~" if element.diff else " "
-
-
-def _is_set(diff: ListDiff, printed: list[TextEntry]) -> bool:
-    """Terraform edits a list's objects in place and shows their neighbours; a set's it only removes and adds."""
-    symbols = {entry.symbol for entry in printed}
-    if not printed or not symbols <= {"+", "-"}:
-        return False
-    objects = all(isinstance(element, dict) for element in (*diff.before, *diff.after))
-    return printed[0].is_block or (objects and not diff.place.allows.separator)
 
 
 def _misleads(diff: ListDiff, changed: list[TextEntry]) -> bool:
@@ -167,7 +176,9 @@ def _mentions(run: list[TextEntry], *phrases: str) -> bool:
 
 
 def _secrets(diff: Diff) -> list[Secret]:
-    sides = [] if isinstance(diff, DocumentDiff) else [diff.before, diff.after]
+    if isinstance(diff, DocumentDiff):
+        return _secrets(diff.inner) if diff.inner else []
+    sides = [diff.before, diff.after]
     return [value for side in sides for value in walk(side) if isinstance(value, Secret)]
 
 

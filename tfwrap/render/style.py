@@ -1,10 +1,13 @@
 """Terraform's colours, columns and quoting."""
 
 import re
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfwrap.errors import printable
 
+WIDTH = 79
 SENSITIVE = "(sensitive value)"
 UNKNOWN = "(known after apply)"
 _SYMBOL_COLOURS = {"+": "32", "-": "31", "~": "33"}
@@ -19,8 +22,11 @@ class Style:
         """`text` in `column`, with the symbol two to its left."""
         return f"{' ' * (column - 2)}{self.symbol(symbol)} {text}"
 
-    def comment(self, column: int, text: str) -> str:
-        return " " * column + self.dim(f"# ({text})")
+    def comment(self, column: int, text: str, symbol: str = " ") -> list[str]:
+        """`# (text)`, on as many lines as it needs."""
+        first, *rest = wrap(f"({printable(text)})", WIDTH - column - 3)
+        more = (self.line(column, " ", self.dim(f"#  {line}")) for line in rest)
+        return [self.line(column, symbol, self.dim(f"# {first}") if symbol == " " else f"# {first}"), *more]
 
     def symbol(self, symbol: str) -> str:
         return self._paint(_SYMBOL_COLOURS[symbol], symbol) if symbol in _SYMBOL_COLOURS else symbol
@@ -48,6 +54,11 @@ class Style:
         return f"\x1b[{code}m{text}\x1b[0m" if self.coloured else text
 
 
+def wrap(text: str, width: int) -> list[str]:
+    """Lines that break only between words. Deep indentation still leaves them some room."""
+    return textwrap.wrap(text, max(width, 50), break_long_words=False, break_on_hyphens=False)
+
+
 def quote(text: str) -> str:
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"'), exact=True) + '"'
 
@@ -60,6 +71,6 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(names: list[str], most: int = 8) -> str:
+def listing(names: Sequence[str], most: int = 8) -> str:
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")

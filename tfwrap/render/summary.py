@@ -1,60 +1,109 @@
-"""The account of what was hidden, and why."""
+"""What stands under the plan: its counts, the account of what was hidden, and the notes' reasons."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from tfwrap.errors import printable
-from tfwrap.render.notes import explain, list_names
-from tfwrap.render.style import Style, count
-from tfwrap.rules.findings import Finding
-from tfwrap.rules.ruleset import Standing
+from tfwrap.render.style import WIDTH, Style, count, wrap
+from tfwrap.report.model import Citation, Item, Report
 
-NO_CHANGES = "No changes."
+FAILED = "Planning failed, so this plan is incomplete and cannot be applied."
+ALL_HIDDEN = "Allowed differences were hidden by tfwrap."
+FIX_HINT = 'Where order differs beside a real change, "tfwrap fix" can end the reorder.'
+# A knock-on with more causes than this is named under the first of them only.
+MOST_CAUSES = 5
+
+
+def headline(report: Report, style: Style) -> list[str]:
+    if report.errored:
+        return [style.warning(FAILED)]
+    if report.all_hidden or not (report.applyable or report.resources):
+        # Terraform's own sentence, by which other tools know an empty plan.
+        matches = f" Your infrastructure {'still ' * report.refresh_only}matches the configuration."
+        return [style.success("No changes.") + style.bold(matches), *[ALL_HIDDEN] * report.all_hidden]
+    always = ("add", "change", "destroy")
+    parts = [f"{number} to {verb}" for verb, number in report.totals.items() if number or verb in always]
+    others = {"action": report.invocations, "deferred change": report.deferred}
+    also = ", ".join(count(number, noun) for noun, number in others.items() if number)
+    return [f"{style.bold('Plan:')} {', '.join(parts)}." + (f" Also pending: {also}." if also else "")]
 
 
 @dataclass
 class HiddenGroup:
-    """Resources hidden for the same lists and reasons."""
+    """Changes hidden at the same places, for the same reasons, with the same knock-ons."""
 
-    lists: str
-    reasons: tuple[str, ...]
-    addresses: list[str]
+    places: tuple[str, ...]
+    citations: tuple[Citation, ...]
+    knock_ons: tuple[str, ...]
+    names: list[str] = field(default_factory=list)
 
 
-def hidden_groups(hidden: list[Finding]) -> list[HiddenGroup]:
-    groups: dict[tuple[str, tuple[str, ...]], HiddenGroup] = {}
-    for finding in hidden:
-        key = list_names(finding.lists_needing_rules), tuple(hiding_reasons(finding))
-        groups.setdefault(key, HiddenGroup(*key, [])).addresses.append(finding.change.address)
+def hidden_groups(report: Report) -> list[HiddenGroup]:
+    knock_ons: dict[str, list[str]] = {}
+    for item in report.hidden:
+        for cause in item.waits_on[:MOST_CAUSES]:
+            knock_ons.setdefault(cause, []).append(full_name(item))
+    groups: dict[object, HiddenGroup] = {}
+    for item in report.hidden:
+        if not item.is_knock_on:
+            key = item.excused, item.citations, tuple(knock_ons.get(full_name(item), ()))
+            groups.setdefault(key, HiddenGroup(*key)).names.append(full_name(item))
     return list(groups.values())
 
 
-def hiding_reasons(finding: Finding) -> list[str]:
-    reasons = (_reason(standing) for found in finding.lists_needing_rules for standing in finding.rules_for(found)[:1])
-    return list(dict.fromkeys(filter(None, reasons)))
+def full_name(item: Item) -> str:
+    return f"output.{item.address}" if item.mode == "output" else item.address
 
 
-def _reason(standing: Standing) -> str:
-    return "; ".join(filter(None, [explain(standing), standing.remark and f"the rule {standing.remark}"]))
+def hidden_title(report: Report) -> str:
+    """How much is hidden, and what an apply does with it."""
+    own = [item for item in report.hidden if not item.is_knock_on]
+    outputs = sum(item.mode == "output" for item in own)
+    numbers = {
+        "drifted resource" if report.refresh_only else "update": len(own) - outputs,
+        "output": outputs,
+        "knock-on": len(report.hidden) - len(own),
+    }
+    what = " and ".join(count(number, noun) for noun, number in numbers.items() if number)
+    them = "it" if len(report.hidden) == 1 else "them"
+    effect = f"apply still {'records' if report.refresh_only or outputs == len(own) else 'sends'} {them}"
+    if skipped := 0 if report.refresh_only else sum(item.skips_apply for item in report.hidden):
+        effect += f", unless tfwrap can skip {them if skipped == len(report.hidden) else f'{skipped} of them'}"
+    return f"{what} hidden by tfwrap; {effect}"
 
 
-def apply_effect(hidden: list[Finding]) -> str:
-    them = "it" if len(hidden) == 1 else "them"
-    skipped = sum(finding.skips_apply for finding in hidden)
-    if not skipped:
-        return f"apply still sends {them}"
-    some = them if skipped == len(hidden) else f"{skipped} of them"
-    return f"apply still sends {them}, unless tfwrap can skip {some} (skip_apply)"
-
-
-def no_changes_line(style: Style) -> str:
-    return style.success(NO_CHANGES) + style.bold(" Allowed differences were hidden by tfwrap.")
-
-
-def hidden_summary(hidden: list[Finding], style: Style) -> list[str]:
-    if not hidden:
+def hidden_summary(report: Report, style: Style) -> list[str]:
+    if not report.hidden:
         return []
-    lines = ["", style.note(f"{count(len(hidden), 'update')} hidden by tfwrap; {apply_effect(hidden)}:")]
-    for group in hidden_groups(hidden):
-        lines += [f"  {printable(address)}" for address in group.addresses]
-        lines.append("      " + style.dim(printable(": ".join(filter(None, [group.lists, "; ".join(group.reasons)])))))
+    lines = ["", *map(style.note, wrap(hidden_title(report) + ":", WIDTH))]
+    for group in hidden_groups(report):
+        lines += [f"  {printable(name)}" for name in group.names]
+        details = wrap(printable(f"in {', '.join(group.places)}"), WIDTH - 6)
+        details += [line for citation in group.citations for line in citation_lines(citation, "")]
+        lines += ["      " + style.dim(line) for line in details]
+        lines += [f"      knock-on: {printable(name)}" for name in group.knock_ons]
     return lines
+
+
+def footnotes(citations: Iterable[Citation], style: Style, *, fix_hint: bool) -> list[str]:
+    """The reason and link behind each number in the notes."""
+    lines = []
+    for number, citation in enumerate(citations, 1):
+        first, *rest = citation_lines(citation, source_of(citation))
+        lines += [f"  {f'[{number}]':<3} {style.dim(first)}", *(f"      {style.dim(line)}" for line in rest)]
+    lines += [f"  {FIX_HINT}"] * fix_hint
+    return ["", style.note("Notes from tfwrap:"), *lines] if lines else []
+
+
+def source_of(citation: Citation) -> str:
+    """The words that introduce a citation. Only a link to a bug report makes it a known issue."""
+    if not citation.built_in:
+        return "your rule says: "
+    return "known issue: " if re.search(r"/issues/\d", citation.link) else ""
+
+
+def citation_lines(citation: Citation, introduction: str) -> list[str]:
+    parts = [introduction + citation.reason.strip() if citation.reason.strip() else "", citation.link]
+    lines = [line for part in parts for line in wrap(printable(part), WIDTH - 6)]
+    return lines + [printable(f"({remark})") for remark in citation.remark.split("; ") if remark]

@@ -1,4 +1,4 @@
-"""Drawing a whole value as added, removed or unchanged. No secret gets past this module."""
+"""Drawing a whole value as added, removed or unchanged."""
 
 from dataclasses import dataclass
 
@@ -81,7 +81,7 @@ class ValuePainter:
         }
         lines = self._attributes(column, symbol, shown)
         if empty := len(attributes) - len(shown):
-            lines.append(self.style.comment(column, f"{count(empty, 'empty attribute')} hidden"))
+            lines += self.style.comment(column, f"{count(empty, 'empty attribute')} hidden")
         for name, elements in blocks.items():
             lines += [""] if lines else []
             for element in elements if isinstance(elements, list) else ():

@@ -1,13 +1,52 @@
-"""What a rules file holds."""
+"""What a rules file holds. Each key is stated here alone: the parser, the schema and the manual are made from this."""
 
-from dataclasses import dataclass
+from dataclasses import Field, dataclass, field, fields
 from datetime import date
 from functools import cached_property
+from typing import Any, NamedTuple
 
-from tfwrap.plan.values import Path
-from tfwrap.rules.patterns import ElementPattern, glob_matches, has_wildcard
+from tfwrap.rules import key_types as types
+from tfwrap.rules.globs import has_wildcard
+from tfwrap.rules.key_types import ElementPattern, KeyType, choice, list_of, one_or_list_of
+from tfwrap.rules.paths import Steps, names_place, read_path
 
 CATALOG = "catalog"
+LIST_KINDS = ("reorder", "dropped", "injected")
+KINDS = (*LIST_KINDS, "empty", "value", "computed", "spelling")
+# What these kinds hide does not differ in meaning, so leaving it out of an apply loses nothing.
+SAME_MEANING_KINDS = ("reorder", "empty", "computed", "spelling")
+FORMS = ("json", "yaml", "iam-policy", "dns-name", "case", "whitespace")
+
+
+class Key(NamedTuple):
+    type: KeyType
+    meaning: str  # for the manual, with `code` in backticks
+    default: Any
+    kinds: tuple[str, ...]  # the kinds of rule that may set it
+    needed: bool  # a rule of those kinds must set it, or another key that is needed by the same kinds
+    for_outputs: bool
+
+
+def stated(
+    key_type: KeyType,
+    default: Any,
+    meaning: str,
+    *,
+    kinds: tuple[str, ...] = KINDS,
+    needed: bool = False,
+    for_outputs: bool = True,
+) -> Any:
+    """A field that is a key of the file."""
+    return field(default=default, metadata={"key": Key(key_type, meaning, default, kinds, needed, for_outputs)})
+
+
+def keys_of(table: type) -> dict[str, Key]:
+    """The keys of a table, by the names that a file gives them."""
+    return {name: part.metadata["key"] for name, part in fields_of(table).items()}
+
+
+def fields_of(table: type) -> dict[str, Field[Any]]:
+    return {part.name.removesuffix("_"): part for part in fields(table) if part.metadata}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -16,14 +55,14 @@ class Entry:
 
     source: str  # a file's path, or CATALOG
     number: int  # among the file's tables of its kind, from 1
-    resource: str
-    attribute: str
-    reason: str = ""
-    link: str = ""
+    resource: str = stated(types.TYPE_GLOB, "", "The resource type, or a glob of types.", for_outputs=False)
+    attribute: str = stated(types.PATH, "", "The path of the list or value.")
+    reason: str = stated(types.TEXT, "", "Why the entry holds. It is shown under the plan.")
+    link: str = stated(types.TEXT, "", "Where to read more.")
 
     @cached_property
-    def pattern(self) -> Path:
-        return tuple(self.attribute.split("."))
+    def pattern(self) -> Steps:
+        return read_path(self.attribute)
 
     @property
     def built_in(self) -> bool:
@@ -31,37 +70,148 @@ class Entry:
 
     @property
     def has_globs(self) -> bool:
-        return has_wildcard(self.resource) or "*" in self.pattern
+        return has_wildcard(self.resource) or None in self.pattern
 
-    def names_type(self, resource_type: str) -> bool:
-        return glob_matches(self.resource, resource_type)
+    def names(self, place: Steps) -> bool:
+        return names_place(self.pattern, place)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rule(Entry):
     """An `[[allow]]` table."""
 
-    address: str | None = None
-    action: str = "suppress"
-    kind: str = "reorder"
-    key: tuple[str, ...] = ()
-    computed: tuple[str, ...] = ()
-    zero_is_null: bool = False
-    separator: str | None = None
-    match: tuple[ElementPattern, ...] = ()
-    provider_version: str | None = None
-    fixed_in: str | None = None
-    until: date | None = None
-    skip_apply: bool = False
+    output: str | None = stated(
+        types.GLOB,
+        None,
+        "Instead of `resource`: a glob for the names of root outputs. `attribute` is then optional, and leads into "
+        "the value.",
+    )
+    address: str | None = stated(
+        types.GLOB,
+        None,
+        "A glob for the whole address that narrows the rule, such as `module.edge.*`.",
+        for_outputs=False,
+    )
+    folder: str | None = stated(
+        types.GLOB,
+        None,
+        "A glob that narrows the rule to some working directories or Terragrunt units, relative to the rules file. "
+        "`**` crosses folders.",
+    )
+    action: str = stated(
+        choice("suppress", "annotate"),
+        "suppress",
+        "Whether to hide the noise, or only explain it. At one path, your `annotate` beats any `suppress`.",
+    )
+    kind: str = stated(choice(*KINDS), "reorder", "What the provider does to the value.")
+    key: tuple[str, ...] = stated(
+        list_of(types.FIELD),
+        (),
+        "The fields that identify an element; a dotted name reaches into a single block. If two different elements "
+        "with one key change places, order matters and nothing is hidden.",
+    )
+    nameless_keep_order: bool = stated(
+        types.FLAG,
+        False,
+        "Makes a catalog entry's `key` hold under your own rules too, also among elements whose key is empty.",
+    )
+    match: tuple[ElementPattern, ...] = stated(
+        list_of(types.PATTERN),
+        (),
+        "The elements, map keys or single values that are dropped or injected.",
+        kinds=("dropped", "injected"),
+        needed=True,
+    )
+    form: tuple[str, ...] = stated(
+        one_or_list_of(choice(*FORMS)),
+        (),
+        "The form in which two strings must be equal. A list of forms applies them together.",
+        kinds=("spelling",),
+        needed=True,
+    )
+    from_: Any = stated(
+        types.ANY_VALUE, None, "The exact old value. Left out, it means null or absent.", kinds=("value",), needed=True
+    )
+    to: Any = stated(
+        types.ANY_VALUE, None, "The exact new value. Left out, it means null or absent.", kinds=("value",), needed=True
+    )
+    computed: tuple[str, ...] = stated(
+        list_of(types.PATH),
+        (),
+        "Full paths of fields or blocks that may turn unknown beside this noise, where the configuration does not "
+        "set them.",
+        for_outputs=False,
+    )
+    read_only: tuple[str, ...] = stated(
+        list_of(types.PATH),
+        (),
+        "Full paths of fields that no configuration can set. Such a field may keep the old value of its index while "
+        "its element moves, or turn unknown. If the plan shows the configuration setting one, nothing is hidden.",
+        for_outputs=False,
+    )
+    zero_is_null: bool = stated(
+        types.FLAG,
+        False,
+        "In a list, a field may go from `false`, `0`, `[]` or `{}` to null. In a JSON string that holds the list, a "
+        "key that held `[]` or `{}` may go. For `empty`, `false`, `0` and a block of only such values are empty too.",
+    )
+    separator: str | None = stated(
+        types.WORD, None, "The attribute is a string that holds a list joined with this text."
+    )
+    provider_version: str | None = stated(
+        types.CONSTRAINT,
+        None,
+        "A constraint on the version in `.terraform.lock.hcl`. Outside it the rule hides nothing. As in Terraform, a "
+        "pre-release is inside only if it is named exactly. If the version is unknown, the rule applies and says so.",
+        for_outputs=False,
+    )
+    fixed_in: str | None = stated(
+        types.VERSION, None, "The provider version to upgrade to. It does not limit the rule.", for_outputs=False
+    )
+    until: date | None = stated(types.DATE, None, "The last day on which the rule hides anything.")
+    knock_on: bool = stated(
+        types.FLAG,
+        False,
+        "Also hide the reads, updates and outputs that a second plan shows to be pending only because of this noise.",
+        for_outputs=False,
+    )
+    skip_apply: bool = stated(
+        types.FLAG,
+        False,
+        "Leave the hidden update out of `apply`, for APIs that reject an update that changes nothing.",
+        kinds=SAME_MEANING_KINDS,
+        for_outputs=False,
+    )
+    apply_fails: bool = stated(
+        types.FLAG,
+        False,
+        "In the catalog: the API rejects this update, so `allow` suggests `skip_apply`.",
+        for_outputs=False,
+    )
 
     @cached_property
-    def computed_patterns(self) -> list[Path]:
-        return [tuple(path.split(".")) for path in self.computed]
+    def pattern(self) -> Steps:
+        """An output's value stands under its name, as if that were an attribute."""
+        steps = read_path(self.attribute) if self.attribute else ()
+        return (None, *steps) if self.output else steps
+
+    @cached_property
+    def read_only_patterns(self) -> list[Steps]:
+        return list(map(read_path, self.read_only))
+
+    @cached_property
+    def computed_patterns(self) -> list[Steps]:
+        """All that the rule lets turn unknown."""
+        return [*map(read_path, self.computed), *self.read_only_patterns, *[self.pattern] * (self.kind == "computed")]
 
 
 @dataclass(frozen=True)
 class RuleFile:
     source: str
-    catalog: str | None = None
-    allow: tuple[Rule, ...] = ()
-    ordered: tuple[Entry, ...] = ()
+    catalog: str | None = stated(
+        choice("annotate", "suppress", "off"),
+        None,
+        "What the built-in catalog of known provider bugs does: explain noise, hide it too, or nothing.",
+    )
+    allow: tuple[Rule, ...] = stated(types.TABLES, (), "Noise that may be hidden.")
+    ordered: tuple[Entry, ...] = stated(types.TABLES, (), "Lists whose order matters.")

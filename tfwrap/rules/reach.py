@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tfwrap.errors import RulesError
 from tfwrap.rules.discovery import RulesSource
+from tfwrap.rules.globs import glob_matches
 from tfwrap.rules.model import RuleFile
 from tfwrap.rules.parse import parse_rules, read_rules_text
-from tfwrap.rules.patterns import glob_matches
 
 
 def read_source(source: RulesSource) -> RuleFile:

@@ -1,44 +1,23 @@
-"""All rules in force, and how each stands today for the locked provider versions."""
-
-from __future__ import annotations
+"""All rules in force."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from enum import Enum
+from functools import cached_property
 
 from tfwrap.rules.builtin import catalog_for
+from tfwrap.rules.globs import glob_matches
 from tfwrap.rules.model import Entry, Rule, RuleFile
+from tfwrap.rules.selection import CheckedRule, Selection, Status
 from tfwrap.rules.versions import satisfies
 
-
-class Status(Enum):
-    LIVE = "live"  # only these count towards hiding
-    ANNOTATING = "annotating"
-    EXPIRED = "expired"
-    OUTGROWN = "outgrown"
+# Only the user can tell such elements from ones that somebody added or removed.
+_NEVER_TRUSTED = ("dropped", "injected")
 
 
-@dataclass(frozen=True)
-class Standing:
-    rule: Rule
-    status: Status
-    locked: str | None  # the provider's version, if the lock file shows it
-
-    @property
-    def live(self) -> bool:
-        return self.status is Status.LIVE
-
-    @property
-    def remark(self) -> str | None:
-        """What the rule's date or version constraint means for it, if anything."""
-        if self.status is Status.EXPIRED:
-            return f"expired after {self.rule.until}"
-        if self.status is Status.OUTGROWN:
-            return f"is for provider versions {self.rule.provider_version}, and {self.locked} is locked"
-        if self.rule.provider_version and self.locked is None:
-            return f"is for provider versions {self.rule.provider_version}, and applies because the version is unknown"
-        return None
+def is_trustworthy(rule: Rule) -> bool:
+    """Whether the rule is the user's, or a catalog entry that `catalog = "suppress"` would let hide."""
+    return not rule.built_in or (rule.action == "suppress" and rule.kind not in _NEVER_TRUSTED)
 
 
 @dataclass(frozen=True)
@@ -52,36 +31,59 @@ class RuleSet:
     def catalog_mode(self) -> str:
         return next((file.catalog for file in self.files if file.catalog), "annotate")
 
-    @property
+    @cached_property
     def user_rules(self) -> list[Rule]:
         return [rule for file in self.files for rule in file.allow]
 
     def for_type(self, resource_type: str) -> tuple[list[Rule], list[Entry]]:
         """The `[[allow]]` and `[[ordered]]` entries for a type: the user's, nearest first, then the catalog's."""
-        files = [*self.files] if self.catalog_mode == "off" else [*self.files, catalog_for(resource_type)]
-        return (
-            [rule for file in files for rule in file.allow if rule.names_type(resource_type)],
-            [entry for file in files for entry in file.ordered if entry.names_type(resource_type)],
+        if resource_type not in self._by_type:
+            files = [*self.files] if self.catalog_mode == "off" else [*self.files, catalog_for(resource_type)]
+            allow = [rule for file in files for rule in file.allow if not rule.output]
+            self._by_type[resource_type] = (
+                [rule for rule in allow if glob_matches(rule.resource, resource_type)],
+                [entry for file in files for entry in file.ordered if glob_matches(entry.resource, resource_type)],
+            )
+        return self._by_type[resource_type]
+
+    def for_resource(self, resource_type: str, address: str, provider: str) -> Selection:
+        allow, ordered = self.for_type(resource_type)
+        rules = [rule for rule in allow if rule.address is None or glob_matches(rule.address, address)]
+        return self._select(rules, ordered, provider)
+
+    def for_output(self, name: str) -> Selection:
+        return self._select(
+            [rule for rule in self.user_rules if rule.output and glob_matches(rule.output, name)], [], ""
         )
 
-    def standing(self, rule: Rule, provider: str) -> Standing:
-        """`provider` is a source address, or just the provider's name."""
+    def check(self, rule: Rule, provider: str | None = None) -> CheckedRule:
+        """`provider` is a source address. Without one, the provider is told from the rule's resource type."""
+        provider = rule.resource.partition("_")[0] if provider is None else provider
         locked = self.locked_version(provider) if rule.provider_version or rule.fixed_in else None
-        trusted = not rule.built_in or (self.catalog_mode == "suppress" and rule.kind == "reorder")
+        trusted = is_trustworthy(rule) and (not rule.built_in or self.catalog_mode == "suppress")
         if rule.until and self.today > rule.until:
             status = Status.EXPIRED
         elif rule.provider_version and locked and not satisfies(locked, rule.provider_version):
             status = Status.OUTGROWN
         else:
             status = Status.LIVE if trusted and rule.action == "suppress" else Status.ANNOTATING
-        return Standing(rule, status, locked)
-
-    def standing_without_plan(self, rule: Rule) -> Standing:
-        return self.standing(rule, rule.resource.partition("_")[0])
+        return CheckedRule(rule, status, locked)
 
     @property
     def skips_applies(self) -> bool:
         """Whether a `skip_apply` rule is in force."""
-        return self.may_hide and any(
-            rule.skip_apply and self.standing_without_plan(rule).live for rule in self.user_rules
-        )
+        return self.may_hide and any(rule.skip_apply and self.check(rule).live for rule in self.user_rules)
+
+    def _select(self, rules: list[Rule], ordered: list[Entry], provider: str) -> Selection:
+        key = (provider, *rules, *ordered)
+        if key not in self._selections:
+            self._selections[key] = Selection(tuple(self.check(rule, provider) for rule in rules), tuple(ordered))
+        return self._selections[key]
+
+    @cached_property
+    def _by_type(self) -> dict[str, tuple[list[Rule], list[Entry]]]:
+        return {}
+
+    @cached_property
+    def _selections(self) -> dict[tuple[object, ...], Selection]:
+        return {}

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from tfwrap.errors import PlanError, TfwrapError
-from tfwrap.plan.load import EncryptedPlanError, check_size, load_plan
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.plan.json_text import EncryptedPlanError, check_size
 from tfwrap.plan.model import Plan
 from tfwrap.terraform.workdir import Workdir
 

@@ -91,7 +91,7 @@ class _RemoteRun:
     def _name_what_is_sent(self, analysis: Analysis) -> Shown:
         from tfwrap.wrap.skip_apply import also_sent
 
-        remark = also_sent(self._session, analysis.review) if analysis.review else ""
+        remark = also_sent(self._session, analysis.judgement) if analysis.judgement else ""
         self._relay.reminder = encode(remark)
         return Shown(analysis.text + remark, None)
 
@@ -106,7 +106,7 @@ class _RemoteRun:
 
 
 def _load(data: bytes, *, refreshed: bool) -> Plan:
-    from tfwrap.plan.load import load_plan
+    from tfwrap.plan.json_reader import load_plan
 
     return load_plan(data, refreshed=refreshed)
 

@@ -5,14 +5,16 @@ from functools import cache
 from pathlib import Path
 
 from tfwrap.errors import warn
+from tfwrap.judge.judgement import Judgement
 from tfwrap.render.json_report import json_failure, json_report
 from tfwrap.render.markdown import markdown_failure, markdown_report
-from tfwrap.rules.findings import Review
 from tfwrap.settings import ReportTargets
 
 
-def write_reports(targets: ReportTargets, review: Review) -> None:
-    _write_all(targets, lambda: json_report(review), lambda: markdown_report(review))
+def write_reports(targets: ReportTargets, judgement: Judgement) -> None:
+    _write_all(
+        targets, lambda: json_report(judgement.report), lambda: markdown_report(judgement.report, judgement.text)
+    )
 
 
 def write_failure(targets: ReportTargets, reason: str) -> None:

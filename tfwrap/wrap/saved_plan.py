@@ -41,7 +41,7 @@ def read_saved_plan(terraform: Terraform, plan_file: str, variables: Sequence[st
 
     `plan_file` is relative to the working directory. `variables` are the -var and -var-file words that `show` may need.
     """
-    from tfwrap.plan.load import load_plan
+    from tfwrap.plan.json_reader import load_plan
     from tfwrap.terraform.queries import show_json
 
     if not os.path.isfile(os.path.join(terraform.chdir or "", plan_file)):

@@ -4,13 +4,13 @@ import json
 from typing import Any
 
 from tfwrap.errors import PlanError, printable, warn
+from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.sides import identical
+from tfwrap.plan.values import to_json
 from tfwrap.plantext.text import PlanText, without_progress
-from tfwrap.render.rewrite import rewrite
 from tfwrap.render.style import Style, count, listing
-from tfwrap.rules.findings import Finding, Review
-from tfwrap.rules.verdicts import review_plan
+from tfwrap.render.terminal import rewrite
+from tfwrap.report.model import Item
 from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS, Split
 from tfwrap.terraform.arguments import TARGETING
 from tfwrap.terraform.closing_note import without_closing_note
@@ -26,35 +26,37 @@ _HAS_EXCLUDE = (1, 9)
 
 def skip_saved_plan(session: Session, plan_file: str) -> str | None:
     """What to say in place of applying a saved plan that holds only skipped updates; None if it is to be applied."""
-    review = review_plan(saved_plan(session, plan_file).read(), session.rules)
-    if _only_skipped(review):
-        return _nothing_sent(session, review.resources)
-    if skipped := _skipped(review):
+    judgement = judge(saved_plan(session, plan_file).read(), session.rules)
+    if _only_skipped(judgement):
+        return _nothing_sent(session, judgement.report.resources)
+    if skipped := _skipped(judgement):
         warn(f"the saved plan holds other changes too, so it is applied whole, with the update to {_names(skipped)}")
     return None
 
 
 def leave_out_skipped(session: Session, split: Split, analysis: Analysis, plan_file: str) -> Shown:
-    review = analysis.review
-    if review is None or session.stopped:
+    judgement = analysis.judgement
+    if judgement is None or session.stopped:
         return Shown(analysis.text, plan_file)
-    if _only_skipped(review):
-        return Shown(analysis.text + _nothing_sent(session, review.resources), None)
+    if _only_skipped(judgement):
+        return Shown(analysis.text + _nothing_sent(session, judgement.report.resources), None)
     text = analysis.text
-    if skipped := _skipped(review):
+    if skipped := _skipped(judgement):
         try:
-            return _plan_again(session, split, review, plan_file + "-narrowed")
+            return _plan_again(session, split, judgement, plan_file + "-narrowed")
         except PlanError as error:
             text += _remark(session, f"cannot leave out {_names(skipped)} (skip_apply), because {error}.")
-    return Shown(text + also_sent(session, review), plan_file)
+    return Shown(text + also_sent(session, judgement), plan_file)
 
 
-def _plan_again(session: Session, split: Split, review: Review, plan_file: str) -> Shown:
-    invocation, skipped = session.invocation, _skipped(review)
-    kept = [finding.change for finding in review.resources if not finding.skips_apply]
+def _plan_again(session: Session, split: Split, judgement: Judgement, plan_file: str) -> Shown:
+    invocation, skipped = session.invocation, _skipped(judgement)
+    kept = [
+        c for c, item in zip(judgement.plan.changes, judgement.report.resources, strict=True) if not item.skips_apply
+    ]
     excludes = split.release.is_tofu and split.release.version >= _HAS_EXCLUDE and not invocation.values(*TARGETING)
     if excludes:
-        narrowing = [f"-exclude={finding.change.address}" for finding in skipped]
+        narrowing = [f"-exclude={item.address}" for item in skipped]
     elif kept:
         narrowing = [
             f"-target={address}" for change in kept for address in (change.address, change.moved_from) if address
@@ -66,15 +68,16 @@ def _plan_again(session: Session, split: Split, review: Review, plan_file: str) 
         planned = session.terraform.capture(
             [*args, "-input=false", f"-out={plan_file}"],
             like=session.stdout,
-            env=_prompted_values(split, review.plan),
+            env=_prompted_values(split, judgement.plan),
             meanwhile=spinner.tick,
         )
     if planned.status or session.stopped:
         raise PlanError("the plan without it failed")
-    narrowed = review_plan(saved_plan(session, plan_file).read(), session.rules)
-    _check_same_changes(kept, review.plan, narrowed.plan)
+    parsed = PlanText(without_progress(without_closing_note(decode(planned.stdout))))
+    narrowed = judge(saved_plan(session, plan_file).read(), session.rules, parsed)
+    _check_same_changes(kept, judgement.plan, narrowed.plan)
 
-    text = rewrite(narrowed, PlanText(without_progress(without_closing_note(decode(planned.stdout)))))
+    text = rewrite(narrowed.report, parsed)
     flag = "-exclude" if excludes else "-target"
     explanation = (
         f"left out {_names(skipped)} (skip_apply), where only order differs.\n"
@@ -85,21 +88,21 @@ def _plan_again(session: Session, split: Split, review: Review, plan_file: str) 
 
 
 def _check_same_changes(kept: list[Change], full: Plan, narrowed: Plan) -> None:
-    wanted, got = ({(c.address, c.deposed): c.raw for c in changes} for changes in (kept, narrowed.changes))
+    wanted, got = ({(c.address, c.deposed): c for c in changes} for changes in (kept, narrowed.changes))
     for address, _ in sorted(got.keys() - wanted.keys(), key=str):
         raise PlanError(f"the plan without it would still change {printable(address)}, on which a real change depends")
     for key in wanted:
-        if not identical(wanted[key], got.get(key)):
+        if key not in got or not wanted[key].same_as(got[key]):
             raise PlanError(f"the plan without it would not make the same change to {printable(key[0])}")
-    if not identical(*([(output.address, output.raw) for output in plan.outputs] for plan in (full, narrowed))):
+    if len(full.outputs) != len(narrowed.outputs) or not all(map(Change.same_as, full.outputs, narrowed.outputs)):
         raise PlanError("the plan without it would not change the same outputs")
-    if narrowed.errored or not identical((full.invocations, full.deferred), (narrowed.invocations, narrowed.deferred)):
+    if narrowed.errored or (full.invocations, full.deferred) != (narrowed.invocations, narrowed.deferred):
         raise PlanError("the plan without it would not have the same actions and deferred changes")
 
 
 def _prompted_values(split: Split, plan: Plan) -> dict[str, str]:
     """The answers to the first plan's prompts, so that nobody is asked twice."""
-    values: dict[str, Any] = {name: entry.get("value") for name, entry in (plan.raw.get("variables") or {}).items()}
+    values: dict[str, Any] = {name: to_json(value) for name, value in plan.read_variables().items()}
     return {
         f"TF_VAR_{name}": value if isinstance(value, str) else json.dumps(value, default=float)
         for name, value in values.items()
@@ -107,27 +110,30 @@ def _prompted_values(split: Split, plan: Plan) -> dict[str, str]:
     }
 
 
-def _skipped(review: Review) -> list[Finding]:
-    return [finding for finding in review.resources if finding.skips_apply]
+def _skipped(judgement: Judgement) -> list[Item]:
+    return [item for item in judgement.report.resources if item.skips_apply]
 
 
-def _only_skipped(review: Review) -> bool:
-    return review.all_hidden and all(finding.skips_apply for finding in review.resources)
+def _only_skipped(judgement: Judgement) -> bool:
+    return judgement.report.all_hidden and all(item.skips_apply for item in judgement.report.pending)
 
 
-def _names(findings: list[Finding]) -> str:
-    return printable(listing([finding.change.address for finding in findings]))
+def _names(items: list[Item]) -> str:
+    return printable(listing([item.address for item in items]))
 
 
-def _nothing_sent(session: Session, skipped: list[Finding]) -> str:
+def _nothing_sent(session: Session, skipped: list[Item]) -> str:
     return _remark(session, f"sent nothing: only order differs in {_names(skipped)}, and skip_apply leaves that out.")
 
 
-def also_sent(session: Session, review: Review) -> str:
+def also_sent(session: Session, judgement: Judgement) -> str:
     """The remark above apply's prompt that names what is hidden and still sent; empty if there is nothing."""
-    if not review.hidden:
+    if not judgement.report.hidden:
         return ""
-    return _remark(session, f"will also send {count(len(review.hidden), 'hidden update')}: {_names(review.hidden)}.")
+    return _remark(
+        session,
+        f"will also send {count(len(judgement.report.hidden), 'hidden update')}: {_names(judgement.report.hidden)}.",
+    )
 
 
 def _remark(session: Session, text: str) -> str:

@@ -1,0 +1,46 @@
+"""Counting what somebody changed, apart from what only follows from it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tfwrap.align.tree import Diff, Edit, ListDiff, ObjectDiff, SecretDiff, children
+from tfwrap.plan.values import Unknown, Value, is_zero, unwrap
+from tfwrap.report.model import Counts
+
+
+def count_changes(diff: ObjectDiff) -> Counts:
+    """A map that only repeats the changes of one that it is named after, as `tags_all` does, is not counted."""
+    maps = {name: field.fields for name, field in diff.fields.items() if isinstance(field, ObjectDiff)}
+    counted: list[Diff] = []
+    for name, field in diff.fields.items():
+        originals = [fields for other, fields in maps.items() if other in name.split("_") and other != name]
+        if name in maps and originals:
+            counted += [edit for key, edit in maps[name].items() if all(edit != known.get(key) for known in originals)]
+        else:
+            counted.append(field)
+    return Counts(**Counter(kind for field in counted for kind in _kinds(field)))
+
+
+def _kinds(diff: Diff) -> Iterator[str]:
+    """The field of `Counts` for each real difference."""
+    if not diff.real:
+        return
+    if isinstance(diff, Edit):
+        yield "emptied" if diff.after is None and is_zero(diff.before) else _kind_of(diff.after)
+    elif isinstance(diff, SecretDiff):
+        yield _kind_of(diff.after)
+    elif isinstance(diff, ListDiff):
+        for element in diff.elements:
+            if element.diff:
+                yield from _kinds(element.diff)
+            elif None in (element.old, element.new) and not element.known_bug:
+                yield "edits" if element.new is None else _kind_of(diff.after[element.new])
+    elif inner := children(diff):
+        for child in inner:
+            yield from _kinds(child)
+    else:
+        yield "edits"
+
+
+def _kind_of(after: Value) -> str:
+    return "unknowns" if isinstance(unwrap(after), Unknown) else "edits"

@@ -1,0 +1,127 @@
+"""What the Report keeps of a finding."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from tfwrap.align.tree import DocumentDiff, Edit, FoundList, Kind, ListDiff, nodes
+from tfwrap.errors import PlanError
+from tfwrap.judge.citations import citations_for
+from tfwrap.judge.counts import count_changes
+from tfwrap.judge.findings import Finding
+from tfwrap.plan.model import Change
+from tfwrap.plan.values import Value
+from tfwrap.proof.excuses import Excuse
+from tfwrap.proof.knock_ons import all_have
+from tfwrap.proof.obstacles import Cause, Obstacle
+from tfwrap.proof.place import Place, root_place
+from tfwrap.report.model import RULE_CAUSES, Counts, Item, ListChange, Verdict
+from tfwrap.report.redact import redact, without_secrets
+
+
+def item_for(finding: Finding, *, may_hide: bool, with_created: bool) -> Item:
+    """`may_hide` is False in the mode that overrules the proof and hides nothing."""
+    change, diff = finding.change, finding.diff
+    item = Item(
+        address=change.address,
+        steps=change.steps,
+        action=change.action,
+        mode=change.mode,
+        type=change.type,
+        name=change.name,
+        deposed=change.deposed,
+        moved_from=change.moved_from,
+        imported=change.imported,
+        tainted=change.tainted,
+        forced_by=tuple(dict.fromkeys(path[0] for path in change.replace_paths if path)),
+        verdict=finding.verdict,
+        diff=redact(diff) if diff and change.values.has_marks else diff,
+        created=_created(change) if with_created and change.action == "create" and not change.is_output else None,
+        lists=tuple(_list_change(found, change) for found in finding.lists),
+        counts=count_changes(diff)
+        if diff and (change.has_unknowns or finding.verdict is not Verdict.CHANGED)
+        else Counts(),
+    )
+    if finding.verdict is Verdict.CHANGED:
+        return item
+    hidden = may_hide and bool(finding.excuses)
+    obstacle = None if hidden or finding.verdict is Verdict.MIXED else _obstacle(finding)
+    return replace(
+        item,
+        known_bugs=_names(finding.explained),
+        folded=tuple(map(".".join, finding.folded)),
+        citations=citations_for(finding, hidden),
+        only_noise=obstacle is not None and _is_only_noise(finding, obstacle),
+        hidden=hidden,
+        obstacle=obstacle,
+        has_rules=any(checked.live or not checked.rule.built_in for checked in finding.selection.checked),
+        excused=_excused_places(finding.excuses) if hidden else (),
+        skips_apply=hidden and all_have("skip_apply", finding.excuses),
+    )
+
+
+def _created(change: Change) -> dict[str, Value] | None:
+    with suppress(PlanError):  # A value too deep to draw costs only its drawing.
+        return {name: without_secrets(value) for name, value in change.values.after.items()}
+    return None
+
+
+def _list_change(found: FoundList, change: Change) -> ListChange:
+    diff, path = found.diff, found.diff.path
+    forces = bool(diff.moved) and any(path[: len(forcing)] == forcing[: len(path)] for forcing in change.replace_paths)
+    return ListChange(
+        found.name, diff.added, diff.removed, diff.edited, diff.moved, diff.noise, diff.order_matters, forces
+    )
+
+
+def _names(excuses: list[Excuse]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(".".join(excuse.shown_path) for excuse in excuses))
+
+
+def _excused_places(excuses: list[Excuse]) -> tuple[str, ...]:
+    """The noise first, then what came along. A string that holds noise is not named again for its formatting."""
+    holders = {excuse.shown_path[:end] for excuse in excuses for end in range(len(excuse.shown_path))}
+    named = [excuse for excuse in excuses if excuse.kind != "format" or excuse.shown_path not in holders]
+    return _names(sorted(named, key=lambda excuse: not excuse.stands_alone))
+
+
+def _obstacle(finding: Finding) -> Obstacle:
+    """The proof's obstacle, made precise with what the proof does not see: the alignment and the other rules."""
+    if isinstance(finding.decision, list):
+        return Obstacle(Cause.MODE)
+    if finding.decision.cause not in (Cause.NO_RULE, Cause.NOT_EXCUSED):
+        return finding.decision
+    for found in finding.reordered_lists:
+        if found.diff.order_matters is not None:
+            return Obstacle(Cause.ORDER_MATTERS, found.name, found.diff.order_matters)
+    root = root_place(finding.selection.live)
+    # A `dropped` or `injected` rule lets the other elements move as well.
+    needs = [(root.at(f.diff.steps), f.name) for f in finding.reordered_lists if not f.diff.known_bugs]
+    uncovered = [(place, name) for place, name in needs if not place.of_kind("reorder")]
+    for excuse in finding.explained:
+        place = root.at(excuse.place.steps)
+        if place.vetoed or not any(finding.selection.by_rule[rule].live for rule in excuse.rules):
+            uncovered.append((place, ".".join(excuse.shown_path)))
+    return _uncovered(finding, *uncovered[0]) if uncovered else Obstacle(Cause.NOT_EXCUSED)
+
+
+def _uncovered(finding: Finding, place: Place, name: str) -> Obstacle:
+    if place.vetoed:
+        return Obstacle(Cause.RULE_ANNOTATES, name)
+    for checked in finding.selection.checked:
+        if checked.lapsed and not checked.rule.built_in and checked.rule.names(place.steps):
+            return Obstacle(Cause.RULE_LAPSED, name, checked.remark)
+    return Obstacle(Cause.NO_RULE, name)
+
+
+def _is_only_noise(finding: Finding, obstacle: Obstacle) -> bool:
+    """Whether the plan alone shows that only order differs, with no guess and no rule's word for the rest."""
+    if obstacle.cause is Cause.MODE:
+        return True
+    if finding.verdict is not Verdict.REORDER or obstacle.cause not in RULE_CAUSES or not finding.diff:
+        return False
+    for node in nodes(finding.diff):
+        if isinstance(node, Edit) and (node.kind is not Kind.EMPTIED or node.before != ""):
+            return False
+        if (isinstance(node, ListDiff) and node.separator) or (isinstance(node, DocumentDiff) and node.form != "json"):
+            return False
+    return True

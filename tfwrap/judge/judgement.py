@@ -1,0 +1,137 @@
+"""Judging a whole plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+from tfwrap.judge.correspondence import blocks_of, check_same_plan, check_same_values
+from tfwrap.judge.findings import Finding, find
+from tfwrap.judge.items import item_for
+from tfwrap.plan.model import Change, Plan
+from tfwrap.plan.waiting import Waiting
+from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
+from tfwrap.plantext.entries import body_entries
+from tfwrap.plantext.sets import Path, set_paths
+from tfwrap.plantext.text import Block, PlanText
+from tfwrap.proof import knock_ons
+from tfwrap.proof.decide import Decision, decide
+from tfwrap.proof.excuses import Excuse
+from tfwrap.proof.upstream import Upstream
+from tfwrap.report.model import Item, Report, Verdict
+from tfwrap.rules.ruleset import RuleSet
+from tfwrap.rules.selection import Selection
+
+
+def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_values: bool = False) -> Judgement:
+    """Raises PlanError if the text is another plan's. `check_values` is for text that tfwrap did not capture."""
+    if text:
+        check_same_plan(plan, text)
+    selections = {change: selection_for(change, rules) for change in (*plan.changes, *plan.outputs, *plan.drift)}
+    decisions = decide(plan, lambda change: selections[change].live)
+
+    upstream = Upstream(plan, {change for change, decision in decisions.items() if isinstance(decision, list)})
+    blocks = blocks_of(plan, text) if text else {}
+    findings = {
+        change: find(
+            plan,
+            change,
+            selection,
+            decisions[change],
+            inputs_known=partial(upstream.has_known_inputs, change),
+            sets=partial(_sets, text, blocks.get(change)),
+        )
+        for change, selection in selections.items()
+    }
+    for change in plan.changes if text and check_values else ():
+        if text and change in blocks and findings[change].verdict is not Verdict.CHANGED:
+            check_same_values(change, text, blocks[change])
+    return Judgement(plan, rules, text, findings)
+
+
+def selection_for(change: Change, rules: RuleSet) -> Selection:
+    if change.is_output:
+        return rules.for_output(change.address)
+    return rules.for_resource(change.type, change.address, change.provider) if change.has_both_sides else _NO_RULES
+
+
+_NO_RULES = Selection()
+
+
+def _sets(text: PlanText | None, block: Block | None) -> set[Path]:
+    return set_paths(body_entries(text, block)) if text and block else set()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """All that is known of one plan. Only its `report` is free of secrets."""
+
+    plan: Plan
+    rules: RuleSet
+    text: PlanText | None
+    findings: Mapping[Change, Finding]  # for each change, output and drift
+    knock_ons: Mapping[Change, tuple[Change, ...]] = field(default_factory=dict)  # each with its causes
+
+    @cached_property
+    def to_undo(self) -> dict[Change, list[Excuse]]:
+        """The updates that a second plan must start without. Empty if no second plan could hide anything."""
+        worthwhile = self.rules.may_hide and knock_ons.candidates(self.plan, self._decisions)
+        return knock_ons.to_undo(self.plan, self._decisions) if worthwhile else {}
+
+    def with_second_plan(self, second: Plan) -> Judgement:
+        """`second` must be made from a state in which exactly `to_undo` is undone."""
+        return replace(self, knock_ons=knock_ons.knock_ons(self.plan, self._decisions, second) if self.to_undo else {})
+
+    @cached_property
+    def report(self) -> Report:
+        plan = self.plan
+        items = {
+            change: item_for(finding, may_hide=self.rules.may_hide, with_created=self.text is None)
+            for change, finding in self.findings.items()
+        }
+        self._add_causes(items)
+        return Report(
+            resources=[items[change] for change in plan.changes],
+            outputs=[items[change] for change in plan.outputs],
+            drift=[items[c] if plan.refresh_only else replace(items[c], obstacle=None) for c in plan.drift],
+            applyable=plan.applyable,
+            errored=plan.errored,
+            newer_format=plan.newer_format,
+            refresh_only=plan.refresh_only,
+            invocations=len(plan.invocations),
+            deferred=len(plan.deferred),
+            diagnostics=read_diagnostics(self.text.text) if self.text else _failed_checks(plan),
+        )
+
+    @cached_property
+    def _decisions(self) -> dict[Change, Decision]:
+        return {change: finding.decision for change, finding in self.findings.items()}
+
+    def _add_causes(self, items: dict[Change, Item]) -> None:
+        """Hide the knock-ons, and name the noise that anything else may be waiting on."""
+        for change, causes in self.knock_ons.items():
+            items[change] = replace(
+                items[change],
+                hidden=True,
+                obstacle=None,
+                waits_on=tuple(cause.address for cause in causes),
+                skips_apply=all(items[cause].skips_apply for cause in causes),
+            )
+        noisy = (c for c in self.plan.changes if c.action == "update" and items[c].verdict is not Verdict.CHANGED)
+        causes = tuple(c for c in noisy if c not in self.knock_ons and (items[c].hidden or not items[c].counts.edits))
+        waiting = Waiting(self.plan, causes)
+        for change in (*self.plan.changes, *self.plan.outputs) if causes else ():
+            explained = items[change].hidden or (change.action == "update" and not items[change].counts.unknowns)
+            if not explained and (found := waiting.causes_of(change)):
+                items[change] = replace(items[change], waits_on=tuple(cause.address for cause in found))
+
+
+def _failed_checks(plan: Plan) -> tuple[Diagnostic, ...]:
+    """What the JSON keeps of the warnings that Terraform printed."""
+    failed = (check for check in plan.read_checks() if check.status in ("fail", "error"))
+    return tuple(
+        Diagnostic("error" if plan.errored else "warning", title, "\n\n".join([title, *check.problems]))
+        for check in failed
+        for title in [f"{check.address} failed its check"]
+    )

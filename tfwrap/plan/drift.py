@@ -1,0 +1,41 @@
+"""The part of a plan's drift that Terraform prints. The rest can hold values that nobody is meant to see."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from tfwrap.plan.model import Change
+from tfwrap.plan.values import Position, Value
+
+
+def relevant_drift(drift: list[Change], relevant: Mapping[str, list[Position]]) -> list[Change]:
+    """The drift at the positions that feed some change, which `relevant` lists by resource instance."""
+    shown = []
+    for change in drift:
+        if change.address not in relevant or change.action == "no-op":
+            continue
+        if change.action != "update":
+            shown.append(change)
+            continue
+        values = change.values
+        after = _taking(values.before, values.after, relevant[change.address])
+        if isinstance(after, dict) and after != values.before:
+            shown.append(replace(change, read_values=partial(replace, values, after=after)))
+    return shown
+
+
+def _taking(before: Value, after: Value, positions: list[Position]) -> Value:
+    """`before`, with what `after` holds at the positions."""
+    if () in positions:
+        return after
+
+    def below(step: str | int) -> list[Position]:
+        return [position[1:] for position in positions if position[0] == step]
+
+    if isinstance(before, dict) and isinstance(after, dict):
+        kept = [name for name in before | after if name in (after if () in below(name) else before)]
+        return {name: _taking(before.get(name), after.get(name), below(name)) for name in kept}
+    if isinstance(before, list) and isinstance(after, list):
+        pairs = enumerate(zip(before, after, strict=False))
+        return [_taking(old, new, below(index)) for index, (old, new) in pairs] + before[len(after) :]
+    return before

@@ -1,0 +1,97 @@
+"""The `configuration` and `prior_state` sections of a plan's JSON. Each is indexed on first use."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from tfwrap.errors import PlanError
+from tfwrap.plan.configuration import Body, Expression, references_in, without_instance_keys
+from tfwrap.plan.json_fields import Object, list_of, optional, required
+from tfwrap.plan.values import MAX_DEPTH, from_json
+
+_NOT_OBJECTS = ("each", "count", "path", "self", "terraform", "tofu")
+
+
+class JsonConfiguration:
+    """A `Configuration`."""
+
+    def __init__(self, raw: Object) -> None:
+        self._root = optional(optional(raw, "configuration", dict), "root_module", dict)
+        self._state = optional(optional(optional(raw, "prior_state", dict), "values", dict), "root_module", dict)
+        self._bodies: dict[str, Body] = {}
+
+    def body(self, address: str) -> Body | None:
+        if address not in self._bodies and address in self._declared:
+            self._bodies[address] = _body(optional(self._declared[address][1], "expressions", dict))
+        return self._bodies.get(address)
+
+    def recorded_dependencies(self, instance: str) -> list[str] | None:
+        return self._recorded.get(instance)
+
+    def references(self, address: str) -> list[str] | None:
+        if address not in self._declared:
+            return None
+        module, declaration = self._declared[address]
+        expressions = {name: node for name, node in declaration.items() if name.endswith("expression")}
+        written = [*references_in(_body(expressions)), *references_in(self.body(address) or {})]
+        written += list_of(declaration, "depends_on", str)
+        return [target for reference in written for target in self._targets(module, reference)]
+
+    def _targets(self, module: str, reference: str) -> list[str]:
+        """The declarations that a reference in `module` leads to."""
+        steps = without_instance_keys(reference).split(".")
+        if steps[0] in _NOT_OBJECTS or (steps[0] == "var" and not module):
+            return []
+        if steps[0] != "module":
+            return [module + ".".join(steps[: 3 if steps[0] in ("data", "ephemeral") else 2])]
+        called = f"{module}{'.'.join(steps[:2])}."
+        if len(steps) > 2:
+            return [f"{called}output.{steps[2]}"]
+        return [address for address in self._declared if address.startswith(f"{called}output.")]
+
+    @cached_property
+    def _declared(self) -> dict[str, tuple[str, Object]]:
+        """Each resource, output and module argument, with the prefix of the module whose names it uses."""
+        found: dict[str, tuple[str, Object]] = {}
+        modules = [("", self._root)]
+        for prefix, module in modules:
+            for resource in list_of(module, "resources", dict):
+                found[prefix + required(resource, "address", str)] = prefix, resource
+            for name in (outputs := optional(module, "outputs", dict)):
+                found[f"{prefix}output.{name}"] = prefix, optional(outputs, name, dict)
+            for name in (calls := optional(module, "module_calls", dict)):
+                call, inner = optional(calls, name, dict), f"{prefix}module.{name}."
+                modules.append((inner, called := optional(call, "module", dict)))
+                arguments = optional(call, "expressions", dict)
+                for variable in optional(called, "variables", dict):
+                    found[f"{inner}var.{variable}"] = prefix, {"expression": arguments.get(variable, {})}
+        return found
+
+    @cached_property
+    def _recorded(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        modules = [self._state]
+        for module in modules:
+            modules += list_of(module, "child_modules", dict)
+            for resource in list_of(module, "resources", dict):
+                found.setdefault(required(resource, "address", str), []).extend(list_of(resource, "depends_on", str))
+        return found
+
+
+def _body(raw: Object, depth: int = 0) -> Body:
+    if depth > MAX_DEPTH:
+        raise PlanError(f"the configuration is nested more than {MAX_DEPTH} levels deep")
+    return {name: _node(node, depth + 1) for name, node in raw.items()}
+
+
+def _node(raw: Any, depth: int) -> Expression | Body | list[Body]:
+    if isinstance(raw, list) and all(isinstance(block, dict) for block in raw):
+        return [_body(block, depth) for block in raw]
+    if not isinstance(raw, dict):
+        return Expression()
+    # A block's own fields can have these names too, but then each holds an expression.
+    if raw.keys() <= {"constant_value", "references"} and isinstance(references := raw.get("references", []), list):
+        targets = tuple(target for target in references if isinstance(target, str))
+        return Expression("constant_value" in raw, from_json(raw.get("constant_value")), targets)
+    return _body(raw, depth)

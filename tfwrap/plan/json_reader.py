@@ -1,0 +1,151 @@
+"""Reading the output of `show -json` into the typed model. Whatever is malformed raises PlanError."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tfwrap.plan.changed_values import Trees, any_set, changed_values
+from tfwrap.plan.configuration import UNSEEN, Configuration, Source, without_instance_keys
+from tfwrap.plan.drift import relevant_drift
+from tfwrap.plan.json_configuration import JsonConfiguration
+from tfwrap.plan.json_fields import Object, list_of, optional, required
+from tfwrap.plan.json_text import format_version, parse_plan
+from tfwrap.plan.model import Change, Check, Plan
+from tfwrap.plan.values import Position, Value, from_json
+
+NEWEST_FORMAT = (1, 2)
+NEWER_FORMAT = "the plan's format_version is newer than this tfwrap knows, so nothing is hidden"
+_MARKS = ("after_unknown", "before_sensitive", "after_sensitive")
+
+
+def load_plan(data: bytes, *, refreshed: bool = True) -> Plan:
+    """`refreshed` is False for a plan made with `-refresh=false`, which the JSON does not record."""
+    return read_plan(parse_plan(data), refreshed=refreshed)
+
+
+def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configuration | None = None) -> Plan:
+    """From parsed JSON. `configuration` stands in for the sections `configuration` and `prior_state`."""
+    newer_format = format_version(raw) > NEWEST_FORMAT
+    configuration = configuration or JsonConfiguration(raw)
+    invocations = list_of(raw, "action_invocations", dict)
+    triggers = {_text_at(item, "lifecycle_action_trigger", "triggering_resource_address") for item in invocations}
+    changes = list(_changes(list_of(raw, "resource_changes", dict), configuration, triggers))
+    drift = list(_changes(list_of(raw, "resource_drift", dict), configuration, set()))
+    outputs = list(_outputs(optional(raw, "output_changes", dict)))
+    # A refresh-only plan lists no resource at all, not even the unchanged ones.
+    refresh_only = bool(drift) and not raw.get("resource_changes") and raw.get("applyable") is not False
+    pending = bool(changes or outputs or invocations)
+    relevant = _relevant_positions(raw)
+    return Plan(
+        configuration=configuration,
+        changes=changes,
+        outputs=outputs,
+        drift=drift if refresh_only else relevant_drift(drift, relevant if pending else {}),
+        applyable=bool(raw.get("applyable", pending or refresh_only)),
+        refresh_only=refresh_only,
+        refreshed=refreshed,
+        errored=bool(raw.get("errored")),
+        newer_format=newer_format,
+        invocations=tuple(optional(item, "address", str) for item in invocations),
+        deferred=(
+            *(_text_at(item, "resource_change", "address") for item in list_of(raw, "deferred_changes", dict)),
+            *(
+                _text_at(item, "action_invocation", "address")
+                for item in list_of(raw, "deferred_action_invocations", dict)
+            ),
+        ),
+        relevant=frozenset(relevant),
+        read_checks=partial(_checks, list_of(raw, "checks", dict)),
+        read_variables=partial(_variables, optional(raw, "variables", dict)),
+    )
+
+
+def _changes(entries: list[Object], configuration: Configuration, triggers: set[str]) -> Iterator[Change]:
+    for entry in entries:
+        change = required(entry, "change", dict)
+        moved_from = entry.get("previous_address") not in (None, entry.get("address"))
+        imported = change.get("importing") is not None
+        if entry.get("mode") == "ephemeral" or (change.get("actions") == ["no-op"] and not (moved_from or imported)):
+            continue
+        address = optional(entry, "address", str) or _address_from_parts(entry)
+        trees = Trees(optional(change, "before", dict), optional(change, "after", dict), *map(change.get, _MARKS))
+        identities = change.get("before_identity"), change.get("after_identity")
+        yield Change(
+            address=address,
+            steps=_steps(change),
+            read_values=partial(changed_values, trees, partial(_source, configuration, address)),
+            has_unknowns=any_set(trees.unknown),
+            mode="data" if entry.get("mode") == "data" else "managed",
+            module=optional(entry, "module_address", str),
+            type=required(entry, "type", str),
+            name=optional(entry, "name", str),
+            index=index if isinstance(index := entry.get("index"), (str, int)) else None,
+            provider=optional(entry, "provider_name", str),
+            deposed=optional(entry, "deposed", str) or None,
+            moved_from=optional(entry, "previous_address", str) if moved_from else None,
+            imported=imported,
+            tainted=entry.get("action_reason") == "replace_because_tainted",
+            identity_changes=all(identities) and identities[0] != identities[1],
+            triggers_action=address in triggers,
+            replace_paths=tuple(
+                tuple(step for step in path if isinstance(step, str)) for path in list_of(change, "replace_paths", list)
+            ),
+        )
+
+
+def _address_from_parts(entry: Object) -> str:
+    """Terraform 1.0.0 gives drift no address."""
+    parts = [optional(entry, "module_address", str), "data" * (entry.get("mode") == "data")]
+    address = ".".join(filter(None, [*parts, required(entry, "type", str), required(entry, "name", str)]))
+    index = entry.get("index")
+    return address if index is None else f'{address}["{index}"]' if isinstance(index, str) else f"{address}[{index}]"
+
+
+def _source(configuration: Configuration, address: str) -> Source:
+    return Source(configuration.body(without_instance_keys(address)))
+
+
+def _outputs(outputs: Object) -> Iterator[Change]:
+    for name in outputs:
+        change = required(outputs, name, dict)
+        if (steps := _steps(change)) != ("no-op",):
+            trees = Trees(*({name: change.get(tree)} for tree in ("before", "after", *_MARKS)))
+            yield Change(
+                address=name,
+                steps=steps,
+                read_values=partial(changed_values, trees, lambda: UNSEEN),
+                has_unknowns=any_set(trees.unknown),
+                mode="output",
+            )
+
+
+def _steps(change: Object) -> tuple[str, ...]:
+    required(change, "actions", list)
+    return tuple(list_of(change, "actions", str))
+
+
+def _relevant_positions(raw: Object) -> dict[str, list[Position]]:
+    positions: dict[str, list[Position]] = {}
+    for item in list_of(raw, "relevant_attributes", dict):
+        steps = (step if isinstance(step, (str, int)) else "" for step in optional(item, "attribute", list))
+        positions.setdefault(required(item, "resource", str), []).append(tuple(steps))
+    return positions
+
+
+def _checks(checks: list[Object]) -> list[Check]:
+    return [
+        Check(
+            _text_at(item, "address", "to_display"),
+            optional(item, "status", str),
+            tuple(optional(problem, "message", str) for problem in list_of(item, "problems", dict)),
+        )
+        for check in checks
+        for item in list_of(check, "instances", dict) or [check]
+    ]
+
+
+def _variables(variables: Object) -> dict[str, Value]:
+    return {name: from_json(optional(variables, name, dict).get("value")) for name in variables}
+
+
+def _text_at(holder: Object, name: str, inner: str) -> str:
+    return optional(optional(holder, name, dict), inner, str)

@@ -1,0 +1,62 @@
+"""Parsing a plan's JSON, and naming the cause when it is something else."""
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+from tfwrap.errors import PlanError
+from tfwrap.plan.values import MAX_DEPTH
+
+MAX_BYTES = 1 << 30
+_CUT_TOKEN = re.compile(r"[\w.+\\-]{0,6}\s*")  # what is left of a literal, a number or an escape
+
+
+class EncryptedPlanError(PlanError):
+    """The file is an OpenTofu plan that only `tofu show` can open."""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise PlanError(f"the plan is larger than the limit of {MAX_BYTES >> 20} MiB")
+
+
+def parse_plan(data: bytes) -> Any:
+    check_size(len(data))
+    if not data or data.isspace():
+        raise PlanError("the plan is empty")
+    try:
+        return json.loads(data, parse_float=Decimal)
+    except RecursionError:
+        raise PlanError(f"the plan is nested more than {MAX_DEPTH} levels deep") from None
+    except json.JSONDecodeError as error:
+        raise PlanError(_syntax_fault(error)) from None
+    except UnicodeDecodeError:
+        raise PlanError("the plan is not JSON in UTF-8, or is cut off") from None
+    except (ValueError, ArithmeticError):
+        raise PlanError("the plan holds a number that is too long to read") from None
+
+
+def _syntax_fault(error: json.JSONDecodeError) -> str:
+    if '"@level"' in error.doc[:200]:
+        return "this is the log of `plan -json`, not a plan: save one with -out and use `show -json`"
+    if not error.doc.lstrip().startswith("{"):
+        return "the plan is not JSON: give a saved plan or the output of `show -json PLANFILE`"
+    if error.msg.startswith("Unterminated") or _CUT_TOKEN.fullmatch(error.doc, error.pos):
+        return "the plan's JSON is truncated"
+    return f"the plan is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"
+
+
+def format_version(raw: Any) -> tuple[int, int]:
+    """Raises PlanError unless this is a plan in a format that tfwrap reads."""
+    fields = raw if isinstance(raw, dict) else {}
+    if "encrypted_data" in fields:
+        raise EncryptedPlanError("the plan is encrypted: give the output of `tofu show -json PLANFILE`")
+    if "lineage" in fields or "values" in fields or fields.keys() == {"format_version"}:
+        raise PlanError("this is a state, not a plan: use `show -json PLANFILE`")
+    if "format_version" not in fields or not fields.keys() & {"planned_values", "resource_changes", "output_changes"}:
+        raise PlanError("this JSON is not a plan: use `show -json PLANFILE`")
+    found = re.fullmatch(r"([01])\.(\d{1,4})", str(fields["format_version"]))
+    if not found:
+        raise PlanError(f"the plan's format_version {fields['format_version']} is newer than this tfwrap reads")
+    return int(found[1]), int(found[2])

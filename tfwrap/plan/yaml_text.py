@@ -1,0 +1,107 @@
+"""Strings that hold YAML. Its dialects disagree on what `yes` or `1e3` means, so scalars are kept as written."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from tfwrap.plan.values import FALSE, MAX_DEPTH, TRUE, Flag, Value, Verbatim, from_json
+
+MAX_CHARACTERS = 1 << 20
+MAX_ALIASED_VALUES = 10_000
+
+# Unquoted text that is something other than a string in YAML 1.1 or 1.2.
+_NO_STRING = re.compile(
+    r"(?i)|~|null|true|false|yes|no|on|off|y|n|<<|=|[-+]?\.(inf|nan)|[-+]?0[xob][\da-f_]+"
+    r"|[-+]?\.?\d[\d_:]*(\.[\d_]*)?(e[-+]?\d+)?|\d{4}-\d\d?-\d\d?([t ].*)?"
+)
+_KEYWORDS: dict[str, Value] = {"true": TRUE, "false": FALSE, "null": None}
+# A first line such as `#cloud-config` or `## template: jinja` tells the reader what the text is.
+_MARKER = re.compile(r"#\S.*")
+
+
+def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
+    """The lists or maps that both texts hold; several documents make a list.
+
+    None if one is too large, does not parse, has duplicate keys or tagged collections, or if their markers differ.
+    """
+    if max(len(before), len(after)) > MAX_CHARACTERS or len({_marker(before), _marker(after)}) > 1:
+        return None
+    try:
+        old, new = _Reader(before).documents(), _Reader(after).documents()
+    except (yaml.YAMLError, ValueError):
+        return None
+    if len(old) > 1 and len(new) > 1:
+        return old, new
+    single = len(old) == len(new) == 1 and isinstance(old[0], (dict, list)) and isinstance(new[0], (dict, list))
+    return (old[0], new[0]) if single else None
+
+
+def _marker(text: str) -> str:
+    found = _MARKER.match(text)
+    return found[0].rstrip() if found else ""
+
+
+class _Reader:
+    """Builds values from the parser's events, so that depth and aliases are limited while the text is read."""
+
+    def __init__(self, text: str) -> None:
+        self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.BaseLoader)
+        self._anchors: dict[str | None, tuple[Value, int]] = {}
+        self._size = self._aliased = 0
+
+    def documents(self) -> list[Value]:
+        starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
+        return [self._value(next(self._events), 0) for _ in starts]
+
+    def _value(self, event: yaml.Event, depth: int) -> Value:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor)
+        size = self._size
+        self._size += 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event)
+        elif not isinstance(event, yaml.CollectionStartEvent) or event.tag or depth > MAX_DEPTH // 2:
+            raise ValueError("a tagged collection, or too deep a one")
+        else:
+            value = self._collection(isinstance(event, yaml.MappingStartEvent), depth + 1)
+        self._anchors[event.anchor] = value, self._size - size
+        return value
+
+    def _alias(self, anchor: str | None) -> Value:
+        value, size = self._anchors.get(anchor, (None, MAX_ALIASED_VALUES + 1))
+        self._size += size
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise ValueError("an alias without an anchor, or too many aliases")
+        return value
+
+    def _collection(self, is_map: bool, depth: int) -> Value:
+        items = []
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            items.append(self._value(event, depth))
+        if not is_map:
+            return items
+        fields = dict(zip(map(_key, items[::2]), items[1::2], strict=True))
+        if 2 * len(fields) < len(items):
+            raise ValueError("duplicate keys")
+        return fields
+
+
+def _scalar(event: yaml.ScalarEvent) -> Value:
+    text: str = event.value
+    if event.tag:
+        return Verbatim(f"{event.tag} {json.dumps(text)}")
+    if event.style or not _NO_STRING.fullmatch(text):
+        return from_json(text)
+    return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else _KEYWORDS.get(text, Verbatim(text))
+
+
+def _key(key: Value) -> str:
+    """A quoted `"on"` is another key than `on`, so it keeps its quotes."""
+    if isinstance(key, str):
+        return json.dumps(key) if _NO_STRING.fullmatch(key) or key.startswith(('"', "!", "tag:")) else key
+    if not isinstance(key, (int, Verbatim, Flag)):
+        raise ValueError("a key that is no plain scalar")
+    return str(key)

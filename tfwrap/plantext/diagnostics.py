@@ -1,0 +1,31 @@
+"""Terraform's warnings and errors, as it printed them."""
+
+import re
+from dataclasses import dataclass
+
+from tfwrap.plantext.text import COLOUR
+
+_START = re.compile(r"(?:│ )?(Warning|Error)s?:(?: (.*))?")
+_ENDS = ("╵", "─", "Saved the plan to", "Note: ", "Terraform used the", "OpenTofu used the", "No changes. ", "Plan: ")
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: str  # "warning" or "error"
+    title: str
+    text: str  # all of it, without colour or frame
+
+
+def read_diagnostics(output: str) -> tuple[Diagnostic, ...]:
+    """From stdout or stderr. No value can pass for one, since values are indented."""
+    if "Warning" not in output and "Error" not in output:
+        return ()
+    found: list[tuple[re.Match[str], list[str]]] = []
+    lines: list[str] = []
+    for line in COLOUR.sub("", output).splitlines():
+        if start := _START.fullmatch(line.rstrip()):
+            found.append((start, lines := []))
+        elif line.startswith(_ENDS):
+            lines = []
+        lines.append(line.removeprefix("│").removeprefix(" ").rstrip() if line.startswith("│") else line.rstrip())
+    return tuple(Diagnostic(start[1].lower(), start[2] or "", "\n".join(lines).strip()) for start, lines in found)

@@ -1,0 +1,49 @@
+"""The one decision on what a plan hides."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from tfwrap.plan.model import Change, Plan
+from tfwrap.proof.compare import prove
+from tfwrap.proof.excuses import Excuse, Scope
+from tfwrap.proof.kinds.read_only import configured_field
+from tfwrap.proof.obstacles import Cause, Obstacle, fixed_obstacle
+from tfwrap.proof.place import root_place
+from tfwrap.proof.upstream import Upstream
+from tfwrap.rules.selection import LiveRules
+
+Decision: TypeAlias = list[Excuse] | Obstacle
+
+
+def decide(plan: Plan, live_rules: Callable[[Change], LiveRules]) -> dict[Change, Decision]:
+    """Give each change, output and drift either the excuses that cover it, or the obstacle."""
+    decisions = {change: decide_alone(plan, change, live_rules(change)) for change in (*plan.changes, *plan.outputs)}
+    upstream = Upstream(plan, {change for change, decision in decisions.items() if isinstance(decision, list)})
+    for change in upstream.exposed:
+        decisions[change] = Obstacle(Cause.UNKNOWN_INPUT)
+    for change in plan.drift:
+        # Beside planned changes, drift explains them, and alters no exit code.
+        hideable = plan.refresh_only
+        decisions[change] = decide_alone(plan, change, live_rules(change) if hideable else LiveRules(), is_drift=True)
+    return decisions
+
+
+def decide_alone(plan: Plan, change: Change, live: LiveRules, *, is_drift: bool = False) -> Decision:
+    """The decision on one change, provided that no unknown value reaches it from upstream."""
+    if obstacle := fixed_obstacle(plan, change):
+        return obstacle
+    if not live.allow:
+        return Obstacle(Cause.NO_RULE)
+    if path := configured_field(plan, change, live):
+        return Obstacle(Cause.READ_ONLY_IS_SET, path)
+    values = change.values
+    # Rules describe an update, which leads from the API's form to the configuration's. Drift leads the other way.
+    before, after = (values.after, values.before) if is_drift else (values.before, values.after)
+    excuses = prove(before, after, root_place(live), scope_of(change))
+    if excuses is None or not any(excuse.stands_alone for excuse in excuses):
+        return Obstacle(Cause.NOT_EXCUSED)
+    return excuses
+
+
+def scope_of(change: Change) -> Scope:
+    return Scope(tuple(change.values.unknowns), change.values.has_marks, exact_nulls=change.is_output)

@@ -1,0 +1,88 @@
+"""A difference between two values, and what can excuse it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from enum import Enum
+from typing import NamedTuple, TypeAlias
+
+from tfwrap.plan.values import Path, Position, Value
+from tfwrap.proof.place import Place
+from tfwrap.rules.model import KINDS, Rule
+
+
+class NoValue(Enum):
+    ABSENT = "absent"  # an object lacks the key
+    KEPT = "kept"  # undoing the difference leaves the old value as it is
+
+
+Side: TypeAlias = "Value | NoValue"
+
+
+class Excuse(NamedTuple):
+    """Why one difference is noise, and how to undo it in the old value.
+
+    With an `order`, the list at `at` takes its elements from those old indexes, and from `planned`
+    where an index is None. Without one, the value at `at` becomes `planned`.
+    """
+
+    kind: str  # a rule's kind, or "null", "format" or "unknown" for what only comes along with one
+    rules: tuple[Rule, ...]  # each is enough on its own
+    place: Place
+    shown_path: Path  # the path, cut short at a sensitive value
+    at: Position = ()
+    planned: Side = NoValue.KEPT
+    order: tuple[int | None, ...] | None = None
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.kind in KINDS
+
+
+Excuses: TypeAlias = "list[Excuse] | None"
+"""All that a difference needs to be noise; None if it is not."""
+
+
+class Scope(NamedTuple):
+    """What holds for a value because of the resource, lists and strings around it."""
+
+    unknown_paths: tuple[Path, ...] = ()
+    compare_marks: bool = False
+    secret_at: Path | None = None  # the path of the sensitive value around it
+    lists_around: tuple[Rule, ...] = ()  # the rules of the covered lists around it
+    exact_nulls: bool = False  # in a document or an output, where no provider stores "" for null
+    empty_keys_may_go: tuple[Rule, ...] = ()
+    order_is_free: tuple[Rule, ...] = ()  # in a document whose form says so
+
+
+class Difference(NamedTuple):
+    """Two values that are not identical, with any outer mask taken off."""
+
+    before: Side
+    after: Side
+    place: Place
+    scope: Scope
+
+    def excuse(self, kind: str, rules: tuple[Rule, ...]) -> Excuse:
+        """An excuse at this place that undoes nothing."""
+        return Excuse(
+            kind, rules, self.place, self.place.path if self.scope.secret_at is None else self.scope.secret_at
+        )
+
+    def excused_whole(self, kind: str, rules: Iterable[Rule]) -> Excuses:
+        """The excuse for the whole new value, if there are any rules."""
+        given = tuple(rules)
+        return [self.excuse(kind, given)._replace(planned=self.after)] if given else None
+
+
+Prove: TypeAlias = Callable[[Side, Side, Place, Scope], Excuses]
+
+
+def under(step: str | int, excuses: list[Excuse]) -> list[Excuse]:
+    """A field's or element's excuses, as those of the value that holds it."""
+    return [excuse._replace(at=(step, *excuse.at)) for excuse in excuses]
+
+
+def within_string(excuses: list[Excuse]) -> list[Excuse]:
+    """The excuses for a string's contents. They undo nothing, because the string is replaced whole."""
+    return [excuse._replace(at=(), planned=NoValue.KEPT, order=None) for excuse in excuses]

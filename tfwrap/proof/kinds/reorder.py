@@ -1,0 +1,78 @@
+"""`reorder`: a list holds the same elements in another order. `dropped` and `injected`: some more, or fewer."""
+
+from collections import Counter
+from collections.abc import Hashable
+from functools import cache
+from itertools import repeat
+
+from tfwrap.plan.fingerprint import fingerprint
+from tfwrap.plan.values import Value, marked_paths
+from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, under
+from tfwrap.proof.kinds.injected import rules_matching
+from tfwrap.proof.kinds.read_only import without_stale_values
+from tfwrap.proof.matching import Pair, group, match
+from tfwrap.proof.order import order_dependence
+from tfwrap.proof.place import Place
+
+
+def excuse(difference: Difference, prove: Prove) -> Excuses:
+    """Every element must find a partner that it equals, or fit a `match`. Duplicates count."""
+    before, planned, place, scope = difference
+    if not isinstance(before, list) or not isinstance(planned, list):
+        return None
+    free = () if place.ordered or place.vetoed else scope.order_is_free
+    if not (place.list_rules or free):
+        return None
+    after = without_stale_values(before, planned, place)
+    scope = in_moving_list(scope, place, before, after)
+
+    @cache
+    def excuses_of(old: int, new: int) -> Excuses:
+        return prove(before[old], after[new], place.element, scope)
+
+    candidates = group(tokens(after, place, scope))
+    pairs: list[Pair] = []
+    for token, olds in group(tokens(before, place, scope)).items():
+        pairs += match(before, after, olds, candidates.get(token, []), lambda *pair: excuses_of(*pair) is not None)
+    old_of = {new: old for old, new in pairs}
+    unpaired = [
+        *(rules_matching("injected", place, before[old]) for old in set(range(len(before))) - {*old_of.values()}),
+        *(rules_matching("dropped", place, after[new]) for new in range(len(after)) if new not in old_of),
+    ]
+    if not all(unpaired) or order_dependence(before, after, pairs, place):
+        return None
+    moves = any(old != new for old, new in pairs)
+    reordering = (free or place.of_kind("reorder")) if moves else ()
+    own = [difference.excuse(rules[0].kind, rules) for rules in dict.fromkeys(unpaired or [reordering]) if rules]
+    if not own:
+        return None
+    own[0] = own[0]._replace(planned=planned, order=tuple(map(old_of.get, range(len(after)))))
+    return own + [inner for old, new in sorted(pairs) for inner in under(old, excuses_of(old, new) or [])]
+
+
+def in_moving_list(scope: Scope, place: Place, before: list[Value], after: list[Value]) -> Scope:
+    """The state's marks stay at their indexes when an API reorders, so only their number in each field must agree."""
+    marks_differ = scope.compare_marks and Counter(marked_paths(before)) != Counter(marked_paths(after))
+    return scope._replace(lists_around=scope.lists_around + place.list_rules, compare_marks=marks_differ)
+
+
+def tokens(elements: list[Value], place: Place, scope: Scope) -> list[Hashable]:
+    """One token for each element. Elements with different tokens are not even compared, which saves time."""
+    ignored = loose_fields(place, scope)
+    return [0] * len(elements) if ignored is None else [*map(hash, map(fingerprint, elements, repeat(ignored)))]
+
+
+def loose_fields(place: Place, scope: Scope) -> frozenset[str] | None:
+    """The fields in which two elements can differ and still be equal. None: the elements can differ anywhere."""
+    depth = len(place.path)
+    names = {path[-1] for path in scope.unknown_paths if len(path) > depth and path[:depth] == place.path}
+    names |= {pattern[-1] or "" for rule in place.live.allow for pattern in rule.read_only_patterns}
+    for rule in place.rules_inside:
+        if rule.names(place.steps):
+            if rule.kind == "spelling" and not scope.order_is_free:
+                return None
+        elif rule.kind != "reorder" or rule.separator:
+            if (name := rule.pattern[-1]) is None:
+                return None
+            names.add(name)
+    return frozenset(names)

@@ -1,0 +1,83 @@
+"""`spelling`: two strings are equal in a `form`."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tfwrap.plan.values import Document, Value, from_json, text_of
+from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Scope, within_string
+from tfwrap.proof.kinds.formatting import in_document
+from tfwrap.proof.kinds.iam_policy import in_common_form
+from tfwrap.proof.place import Place
+from tfwrap.rules.model import Rule
+
+
+class Contents(NamedTuple):
+    """What two documents hold."""
+
+    form: str
+    before: Value
+    after: Value
+
+
+def excuse(difference: Difference, prove: Prove) -> Excuses:
+    """Other rules reach into the documents that a form reads."""
+    before, after, place, scope = difference
+    old, new = (None if isinstance(side, NoValue) else text_of(side) for side in (before, after))
+    if old is None or new is None:
+        return None
+    for rule in rules_at(place):
+        inner: Excuses = None
+        if normal_text(old, rule) == normal_text(new, rule):
+            inner = []
+        elif contents := read_contents(normal_text(old, rule), normal_text(new, rule), rule.form):
+            inner = prove(contents.before, contents.after, place, in_contents(scope, place, contents, rule))
+        if inner is not None:
+            return [difference.excuse("spelling", (rule,))._replace(planned=after), *within_string(inner)]
+    return None
+
+
+def rules_at(place: Place) -> tuple[Rule, ...]:
+    """A rule that names a list of strings holds for each of them."""
+    holder = place.parent if place.is_element and not place.vetoed else None
+    return place.of_kind("spelling") + (holder.of_kind("spelling") if holder else ())
+
+
+def normal_text(text: str, rule: Rule) -> str:
+    for form, normalise in _TEXT_FORMS.items():
+        text = normalise(text) if form in rule.form else text
+    return text
+
+
+def read_contents(before: str, after: str, forms: tuple[str, ...]) -> Contents | None:
+    """None unless both strings parse in one of the forms, without duplicate keys."""
+    old, new = from_json(before), from_json(after)
+    if isinstance(old, Document) and isinstance(new, Document):
+        if "iam-policy" in forms and (policies := in_common_form(old.value, new.value)):
+            return Contents("iam-policy", *policies)
+        if "json" in forms or "iam-policy" in forms:
+            return Contents("json", old.value, new.value)
+    if "yaml" in forms:
+        from tfwrap.plan.yaml_text import read_yaml_pair  # The library takes long to load.
+
+        if documents := read_yaml_pair(before, after):
+            return Contents("yaml", *documents)
+    return None
+
+
+def in_contents(scope: Scope, place: Place, contents: Contents, rule: Rule) -> Scope:
+    inside = in_document(scope, place, contents.before)
+    return inside._replace(order_is_free=(rule,)) if contents.form == "iam-policy" else inside
+
+
+def _without_end_blanks(text: str) -> str:
+    """The first line's indentation stays, unless it is the only line."""
+    text = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)).strip("\n")
+    return text if "\n" in text else text.lstrip(" \t")
+
+
+_TEXT_FORMS: dict[str, Callable[[str], str]] = {
+    "whitespace": _without_end_blanks,
+    "case": str.lower,
+    "dns-name": lambda name: name.lower().removesuffix(".") or name,
+}

@@ -1,0 +1,26 @@
+"""`value`: exactly one value turns into exactly one other."""
+
+from decimal import Decimal
+
+from tfwrap.plan.values import Value, Verbatim, from_json
+from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Side
+
+
+def excuse(difference: Difference, _prove: Prove) -> Excuses:
+    """A sensitive or unknown value equals nothing that a rule can state."""
+    before, after, place, scope = difference
+    rules = place.of_kind("value") if scope.secret_at is None else ()
+    return difference.excused_whole(
+        "value", (rule for rule in rules if _is(before, from_json(rule.from_)) and _is(after, from_json(rule.to)))
+    )
+
+
+def _is(value: Side, stated: Value) -> bool:
+    """TOML has no null, so a stated table leaves out the fields that are null."""
+    if isinstance(value, dict) and isinstance(stated, dict):
+        return all(_is(value.get(name), stated.get(name)) for name in value | stated)
+    if isinstance(value, list) and isinstance(stated, list):
+        return len(value) == len(stated) and all(map(_is, value, stated))
+    if isinstance(value, Verbatim) and isinstance(stated, Decimal):
+        return value.text == str(stated)
+    return (None if value is NoValue.ABSENT else value) == stated

@@ -1,0 +1,95 @@
+"""The plan for a terminal: Terraform's own text with the noise redrawn or taken out, or else a drawing."""
+
+import re
+
+from tfwrap.plantext.text import DRIFT_TITLE, OUTPUTS_TITLE, Part, PlanText
+from tfwrap.render.blocks import Blocks, Drawing, apply_patches
+from tfwrap.render.splice import Patch
+from tfwrap.render.style import Style
+from tfwrap.render.summary import footnotes, headline, hidden_summary
+from tfwrap.report.model import Report
+
+_LEGEND = {"update": "  ~ update in-place", "read": " <= read (data resources)"}
+_OUTPUTS_ONLY = "You can apply this plan to save these new output values"
+
+
+def draw_report(report: Report, style: Style) -> str:
+    """For when there is no text of Terraform's."""
+    blocks = Blocks(report, None, style)
+    sections = [blocks.lines(drawing) for drawing in (*blocks.drift, *blocks.resources)]
+    sections.append(headline(report, style) + _account(report, blocks, style))
+    if blocks.outputs:
+        sections.append([OUTPUTS_TITLE, *(line for drawing in blocks.outputs for line in blocks.lines(drawing))])
+    return "\n\n".join("\n".join(section) for section in sections) + "\n"
+
+
+def rewrite(report: Report, text: PlanText) -> str:
+    """`text` is the one that the report was judged with. Every line that needs no change keeps its bytes."""
+    style = Style(text.coloured)
+    blocks = Blocks(report, text, style)
+    patches: list[Patch] = []
+    for drawing in (*blocks.drift, *blocks.resources, *blocks.outputs):
+        if drawing.item.hidden:
+            end = drawing.end if drawing.item.mode == "output" else _after_blanks(text, drawing.end, 1)
+            patches.append(Patch(drawing.start, end, []))
+        elif drawing.end:
+            patches += drawing.patches
+    patches += _without_empty_sections(report, text, blocks)
+    if account := _account(report, blocks, style):
+        patches.append(_with_account(report, text, blocks, account, style))
+    return "".join(apply_patches(text.lines, patches, 0, len(text.lines)))
+
+
+def _account(report: Report, blocks: Blocks, style: Style) -> list[str]:
+    return hidden_summary(report, style) + footnotes(blocks.citations, style, fix_hint=blocks.moves_beside_changes)
+
+
+def _without_empty_sections(report: Report, text: PlanText, blocks: Blocks) -> list[Patch]:
+    """Take out each title, closing paragraph and legend line under which nothing is left."""
+    patches = []
+    if _all_hidden(blocks.drift):
+        title = max(at for at in range(blocks.drift[0].start) if text.plain[at].startswith(DRIFT_TITLE))
+        patches.append(Patch(title, _after_paragraph(text, blocks.drift[-1].end), []))
+    if intro := text.first(Part.INTRO):
+        if _all_hidden(blocks.resources) and not (report.invocations or text.unread_lines):
+            patches.append(Patch(intro.start, intro.end, []))
+        else:
+            gone = {item.action for item in report.hidden} - {i.action for i in report.resources if not i.hidden}
+            lines = [_LEGEND.get(action) for action in gone]
+            patches += [Patch(at, at + 1, []) for at in range(intro.start, intro.end) if text.plain[at] in lines]
+    if _all_hidden(blocks.outputs) and (outputs := text.first(Part.OUTPUTS)):
+        end = outputs.end
+        if text.plain[min(_after_blanks(text, end), len(text.plain) - 1)].startswith(_OUTPUTS_ONLY):
+            end = _after_paragraph(text, end)
+        follows_summary = text.first(Part.SUMMARY) is not None and not text.plain[outputs.start - 2]
+        patches.append(Patch(outputs.start - 1 - follows_summary, end, []))
+    return patches
+
+
+def _with_account(report: Report, text: PlanText, blocks: Blocks, account: list[str], style: Style) -> Patch:
+    """The account goes under the `Plan:` line, or else under the outputs or the drift."""
+    if summary := text.first(Part.SUMMARY):
+        line = text.lines[summary.start].removesuffix("\n")
+        hidden = sum(item.hidden and item.action == "update" for item in report.resources)
+        line = re.sub(r"\d+(?= to change)", lambda number: str(int(number[0]) - hidden), line)
+        return Patch(summary.start, summary.end, (headline(report, style) if report.all_hidden else [line]) + account)
+    last = max(drawing.end for drawing in (*blocks.drift, *blocks.resources, *blocks.outputs))
+    at = last if blocks.outputs and report.refresh_only else _after_paragraph(text, last)
+    return Patch(at, at, headline(report, style) * report.all_hidden + account)
+
+
+def _all_hidden(drawings: list[Drawing]) -> bool:
+    return bool(drawings) and all(drawing.item.hidden for drawing in drawings)
+
+
+def _after_blanks(text: PlanText, at: int, most: int = 3) -> int:
+    end = min(at + most, len(text.plain) - 1)
+    return next((index for index in range(at, end) if text.plain[index]), max(at, end))
+
+
+def _after_paragraph(text: PlanText, at: int) -> int:
+    """Past the prose that closes a section, if any follows `at`."""
+    end = _after_blanks(text, at)
+    if end >= len(text.plain) or not text.plain[end].startswith(("This is a refresh-only", _OUTPUTS_ONLY)):
+        return at
+    return next((index for index in range(end, len(text.plain)) if not text.plain[index]), len(text.plain))

@@ -1,0 +1,141 @@
+"""The Report: verdicts, obstacles, totals and the exit code."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from tfwrap.align.tree import Noise, ObjectDiff
+from tfwrap.plan.values import Value
+from tfwrap.plantext.diagnostics import Diagnostic
+from tfwrap.proof.obstacles import Cause as Cause
+from tfwrap.proof.obstacles import Obstacle as Obstacle
+
+# A rule could still hide what only these keep in view.
+RULE_CAUSES = (Cause.NO_RULE, Cause.RULE_ANNOTATES, Cause.RULE_LAPSED, Cause.NOT_EXCUSED, Cause.MODE)
+
+
+class Verdict(Enum):
+    REORDER = "reorder"
+    MIXED = "mixed"
+    KNOWN_BUG = "known-bug"
+    CHANGED = "changed"
+
+
+class Citation(NamedTuple):
+    """What a rule or a catalog entry says."""
+
+    reason: str
+    link: str
+    built_in: bool
+    remark: str = ""  # on the version to upgrade to, or on the rule's limits
+
+
+class Counts(NamedTuple):
+    """The differences that nothing explains."""
+
+    edits: int = 0
+    unknowns: int = 0
+    emptied: int = 0  # zero values that become null
+
+
+@dataclass(frozen=True, slots=True)
+class ListChange:
+    name: str  # the path, cut short at a sensitive value
+    added: int
+    removed: int
+    edited: int
+    moved: int
+    noise: Noise | None
+    order_matters: str | None  # why; empty if an `[[ordered]]` entry says so
+    forces_replacement: bool
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Item:
+    """One resource's change or drift, or one output's change."""
+
+    address: str
+    steps: tuple[str, ...]
+    action: str
+    mode: str
+    type: str = ""
+    name: str = ""
+    deposed: str | None = None
+    moved_from: str | None = None
+    imported: bool = False
+    tainted: bool = False
+    forced_by: tuple[str, ...] = ()  # the attributes that force a replacement
+
+    verdict: Verdict = Verdict.CHANGED
+    diff: ObjectDiff | None = None
+    created: dict[str, Value] | None = None  # a new resource's values, where there is no text to show them
+    lists: tuple[ListChange, ...] = ()
+    known_bugs: tuple[str, ...] = ()  # the places where a rule describes what differs
+    folded: tuple[str, ...] = ()  # those of them that are named and not drawn
+    counts: Counts = field(default_factory=Counts)
+    citations: tuple[Citation, ...] = ()
+    only_noise: bool = False  # proved to be a mere reorder that a rule could hide
+
+    hidden: bool = False
+    obstacle: Obstacle | None = None  # why noise without a real change stays in view
+    has_rules: bool = False  # whether the user may expect it to be hidden
+    excused: tuple[str, ...] = ()  # every place that an excuse was used for
+    skips_apply: bool = False
+    waits_on: tuple[str, ...] = ()  # noisy resources that are, or if it is not hidden may be, its cause
+
+    @property
+    def is_knock_on(self) -> bool:
+        return self.hidden and bool(self.waits_on)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    resources: list[Item]
+    outputs: list[Item]
+    drift: list[Item]
+    applyable: bool
+    errored: bool = False
+    newer_format: bool = False
+    refresh_only: bool = False
+    invocations: int = 0
+    deferred: int = 0
+    diagnostics: tuple[Diagnostic, ...] = ()
+    unit: str = ""
+
+    @cached_property
+    def pending(self) -> list[Item]:
+        """All that applying the plan would change, in the state at least."""
+        return [*self.resources, *self.outputs, *(self.drift if self.refresh_only else ())]
+
+    @cached_property
+    def hidden(self) -> list[Item]:
+        return [item for item in self.pending if item.hidden]
+
+    @property
+    def all_hidden(self) -> bool:
+        """Whether something is hidden and nothing else is pending: the one case in which exit code 2 becomes 0."""
+        return 0 < len(self.hidden) == len(self.pending) and not (self.invocations or self.deferred)
+
+    @property
+    def changes_pending(self) -> bool:
+        return self.applyable and not self.all_hidden
+
+    @property
+    def exit_code(self) -> int:
+        """As under `-detailed-exitcode`."""
+        return 1 if self.errored else 2 if self.changes_pending else 0
+
+    @cached_property
+    def totals(self) -> dict[str, int]:
+        """Terraform's counts, less what is hidden."""
+        shown = [item for item in self.resources if not item.hidden]
+        steps = Counter(step for item in shown for step in item.steps)
+        return {
+            "import": sum(item.imported for item in shown),
+            "add": steps["create"],
+            "change": steps["update"],
+            "destroy": steps["delete"],
+            "forget": steps["forget"],
+        }

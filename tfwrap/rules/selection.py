@@ -1,0 +1,74 @@
+"""The rules for one resource or output, and which of them may hide anything today."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from tfwrap.rules.model import Entry, Rule
+
+
+class Status(Enum):
+    LIVE = "live"  # only these count towards hiding
+    ANNOTATING = "annotating"
+    EXPIRED = "expired"
+    OUTGROWN = "outgrown"
+
+
+@dataclass(frozen=True)
+class CheckedRule:
+    """A rule, held against today's date and the locked provider version."""
+
+    rule: Rule
+    status: Status
+    locked: str | None  # the provider's version, if the lock file shows it
+
+    @property
+    def live(self) -> bool:
+        return self.status is Status.LIVE
+
+    @property
+    def lapsed(self) -> bool:
+        return self.status in (Status.EXPIRED, Status.OUTGROWN)
+
+    @property
+    def remark(self) -> str:
+        """What the rule's date or version constraint means for it, if anything."""
+        if self.status is Status.EXPIRED:
+            return f"expired after {self.rule.until}"
+        if self.status is Status.OUTGROWN:
+            return f"is for provider versions {self.rule.provider_version}, and {self.locked} is locked"
+        if self.rule.provider_version and self.locked is None:
+            return f"is for provider versions {self.rule.provider_version}, and applies because the version is unknown"
+        return ""
+
+
+@dataclass(frozen=True, eq=False)
+class LiveRules:
+    """All that the proof knows of the rules. Only `allow` excuses anything; the rest can only keep a change in view."""
+
+    allow: tuple[Rule, ...] = ()
+    ordered: tuple[Entry, ...] = ()
+    vetoes: tuple[Entry, ...] = ()  # the user's annotating rules: no rule holds at their paths
+    keyed: tuple[Rule, ...] = ()  # the rules that are not live, for their `key` alone
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Resources to which the same rules apply share one selection."""
+
+    checked: tuple[CheckedRule, ...] = ()  # the user's, nearest first, then the catalog's
+    ordered: tuple[Entry, ...] = ()
+
+    @cached_property
+    def live(self) -> LiveRules:
+        others = [item.rule for item in self.checked if not item.live]
+        return LiveRules(
+            allow=tuple(item.rule for item in self.checked if item.live),
+            ordered=self.ordered,
+            vetoes=tuple(rule for rule in others if rule.action == "annotate" and not rule.built_in),
+            keyed=tuple(rule for rule in others if rule.key),
+        )
+
+    @cached_property
+    def by_rule(self) -> dict[Rule, CheckedRule]:
+        return {item.rule: item for item in self.checked}
