@@ -24,6 +24,7 @@ AWS = "terraform-provider-aws=6.46.0"
 GOOGLE = "terraform-provider-google=5.33.0"
 TERRAGRUNT = "terragrunt=1.0.6"
 ACTIONLINT = "actionlint=1.7.12"
+GH = "gh=2.102.0"
 
 
 def prefix(spec, *, with_dependencies=False):
@@ -59,5 +60,5 @@ def plugin_dir(spec):
 
 
 if __name__ == "__main__":
-    for wanted in [*ALL_VERSIONS, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT]:
+    for wanted in [*ALL_VERSIONS, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT, GH]:
         print(wanted, prefix(wanted), flush=True)
