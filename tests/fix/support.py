@@ -6,15 +6,15 @@ import re
 import textwrap
 from pathlib import Path
 
-from tfwrap.fix.arrange import arrange
+from tfwrap.fix.arrange import arrange, orders_of, sources
 from tfwrap.fix.modules import Files
-from tfwrap.fix.preview import sources
 from tfwrap.fix.reorder import Reorder
 from tfwrap.fix.scopes import Instance
 from tfwrap.fix.territory import why_not_editable
 from tfwrap.fix.transaction import Transaction
 from tfwrap.fix.variables import RootVariables
 from tfwrap.plan.values import content, from_json
+from tfwrap.report.redact import without_secrets
 from tfwrap.terraform.arguments import parse_invocation
 from tfwrap.terraform.workdir import Workdir
 
@@ -39,21 +39,31 @@ def reorder(planned, wanted, position=("items",), address="t.x", **more):
         elements = content(elements)[step]
     elements = elements.split(more["separator"]) if "separator" in more else content(elements)
     name = ".".join(step for step in position if isinstance(step, str))
-    return Reorder(address, name, position, root, elements, [elements[i] for i in wanted], list(wanted), **more)
+    return Reorder(
+        address=address,
+        name=name,
+        position=position,
+        planned=root,
+        public=without_secrets(root),
+        elements=elements,
+        returned=[elements[index] for index in wanted],
+        wanted=list(wanted),
+        **more,
+    )
 
 
 def arranged(*reorders, args=(), only=None, is_tofu=False):
     workdir = Workdir(Path())
     files = Files(workdir, is_tofu=is_tofu)
     root = Instance.root(files, RootVariables(files, parse_invocation(["plan", *args], 0).flags))
-    return arrange(root, reorders, lambda r: only in (None, r.address), lambda s: why_not_editable(s, workdir))
+    return arrange(root, reorders, only, lambda s: why_not_editable(s, workdir))
 
 
 def fixed(*reorders, **options):
     """Writes the edits, and returns the refusals as text."""
     edits, refusals = arranged(*reorders, **options)
     with Transaction(sources(edits)) as transaction:
-        transaction.write({literal: order for edit in edits for literal, order in edit.orders.items()})
+        transaction.write(orders_of(edits))
         transaction.keep()
     return [f"{refusal.place}: {refusal.reason}" for refusal in refusals]
 

@@ -10,6 +10,7 @@ from tests.fix.support import arranged, fixed, install, marked, reorder, snapsho
 
 BA = '<<["b", "a"]|["a", "b"]>>'
 DECOY = '["b", "a"]'
+HASHES = f"{'a' * 27}/{'b' * 27}"
 SWAP = reorder(["b", "a"], [1, 0])
 
 
@@ -213,7 +214,7 @@ def test_instances_that_share_a_list_must_agree():
 
 def test_a_list_whose_order_matters_is_left_with_all_that_shares_its_text():
     text = resource("items = local.l\nargs = local.l", f"locals {{ l = {DECOY} }}")
-    args = reorder([*"ba"], [1, 0], ("args",), order_matters="They are arguments")
+    args = reorder([*"ba"], [1, 0], ("args",), order_matters="order matters: They are arguments")
     refused = [
         "main.tf:4: order matters: They are arguments",
         "main.tf:1: the same text also sets t.x: args, where order matters",
@@ -227,13 +228,13 @@ def test_a_list_whose_order_matters_is_left_with_all_that_shares_its_text():
         (".terraform/modules/m", "the file belongs to a downloaded module"),
         ("../elsewhere", "the file is outside this repository"),
         ("submodule", "the file is outside this repository"),
-        (".terragrunt-cache/a/b", "the file is a copy in Terragrunt's cache"),
-        ("download/a/b", "the file is a copy in Terragrunt's cache"),
+        (f".terragrunt-cache/{HASHES}", "the file is a copy in Terragrunt's cache"),
+        (f"download/{HASHES}/module", "the file is a copy in Terragrunt's cache"),
     ],
 )
 def test_a_foreign_module_is_read_and_never_edited(folder, reason):
     install(m=folder)
-    write({f"{folder}/main.tf": CHILD, "submodule/.git": "", "download/a/.terragrunt-source-version": ""})
+    write({f"{folder}/main.tf": CHILD, "submodule/.git": "", f"download/{HASHES}/.terragrunt-source-version": ""})
     swap = reorder([*"ba"], [1, 0], address="module.m.t.x")
     check({"main.tf": 'module "m" {}'}, swap, refused=[f"{folder}/main.tf:2: {reason}"])
     check({"main.tf": f'module "m" {{ v = {BA} }}'}, swap)
@@ -252,9 +253,9 @@ def test_a_link_counts_as_the_file_that_it_leads_to():
     assert '["a", "b"]' in Path("shared/inside.tf").read_text()
 
 
-def test_a_read_only_file_and_a_json_configuration_are_refused():
+def test_a_read_only_file_and_a_json_configuration_are_refused(monkeypatch):
     write({"main.tf": resource(f"items = {DECOY}")})
-    os.chmod("main.tf", 0o444)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # No mode stops root.
     assert fixed(SWAP) == ["main.tf:2: the file is read-only"]
     os.rename("main.tf", "main.tf.json")
     assert fixed(SWAP) == ["None: no .tf file that tfwrap can parse declares resource t x"]

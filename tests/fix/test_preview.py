@@ -66,7 +66,7 @@ def test_a_secret_is_masked_even_where_a_shown_value_holds_it():
 def test_a_sensitive_list_shows_not_even_its_keys():
     files = {"main.tf": FROM_VARIABLE, "terraform.tfvars": 'v = [{ name = "b", hunter = true }, { name = "a" }]\n'}
     secret = replace(reorder([*"ba"], [1, 0]), sensitive=True)
-    assert shown(files, secret)[-2:] == ["-v = [(not shown)]", "+v = [(not shown)]"]
+    assert shown(files, secret)[-2:] == ["@@ -1,1 +1,1 @@", " (not shown, because the list is sensitive)"]
 
 
 def test_json_in_a_heredoc_and_a_joined_string_are_shown():

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tests.fix.support import arranged, fixed, reorder, snapshot, write
 from tests.support.project import ROOT
 from tfwrap.errors import TfwrapError
-from tfwrap.fix.preview import sources
+from tfwrap.fix.arrange import sources
 from tfwrap.fix.source import Source
 from tfwrap.fix.syntax import parse_body
 from tfwrap.fix.transaction import Transaction

@@ -36,33 +36,36 @@ class Refusal:
     unsteady: bool = False  # whether the API's order changes, so that none is worth writing
 
 
+def orders_of(edits: Iterable[Edit]) -> Orders:
+    return {literal: order for edit in edits for literal, order in edit.orders.items()}
+
+
+def sources(edits: Iterable[Edit]) -> list[Source]:
+    return sorted({literal.place.source for literal in orders_of(edits)}, key=lambda source: source.name)
+
+
 def arrange(
     root: Instance,
     reorders: Iterable[Reorder],
-    is_chosen: Callable[[Reorder], bool],
+    address: str | None,
     why_not_editable: Callable[[Source], str | None],
 ) -> tuple[list[Edit], list[Refusal]]:
-    """Each chosen reorder ends up in one edit or one refusal. The others count only if their order matters."""
+    """Each reorder in `address` ends up in one edit or one refusal. The others count only if their order matters."""
     refusals: list[Refusal] = []
     located: dict[Reorder, Located] = {}
     pinned: dict[Literal | Sorted, Reorder] = {}
     for reorder in reorders:
-        place: Place | None
         try:
             found = locate(root, reorder)
         except UnfixableError as error:
-            reason, place = error.reason, error.place
-        else:
-            place = found.place
-            if reorder.order_matters:
-                pinned |= {rank.among: reorder for item in found.items for rank in item.ranks}
-            else:
-                located |= {reorder: found} if is_chosen(reorder) else {}
-                continue
-        if is_chosen(reorder):
-            refusals.append(
-                Refusal(reorder, f"order matters: {reorder.order_matters}" if reorder.order_matters else reason, place)
-            )
+            refusals.append(Refusal(reorder, reorder.order_matters or error.reason, error.place))
+            continue
+        if reorder.order_matters:
+            refusals.append(Refusal(reorder, reorder.order_matters, found.place))
+            pinned |= {rank.among: reorder for item in found.items for rank in item.ranks}
+        elif reorder.is_in(address):
+            located[reorder] = found
+    refusals = [refusal for refusal in refusals if refusal.reorder.is_in(address)]
 
     def forbidden(literal: Literal) -> str | None:
         if literal in pinned:

@@ -1,18 +1,14 @@
 """From a list in the plan to the text that gives its elements their order."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfwrap.fix.reorder import Reorder
+from tfwrap.fix.reorder import ADDRESS_STEP, Reorder
 from tfwrap.fix.scopes import Instance, Key
 from tfwrap.fix.source import Place, UnfixableError
 from tfwrap.fix.syntax import unescape
 from tfwrap.fix.terms import Item, Items, Term
 from tfwrap.plan.values import Unknown, Value, content
-
-_STEP = re.compile(r'([^.\[]+)(?:\[(\d+|"(?:[^"\\]|\\.)*")\])?')
 
 
 class Located(NamedTuple):
@@ -48,8 +44,8 @@ def _resource(instance: Instance, address: str) -> Term:
 
 
 def _steps(address: str) -> Iterator[tuple[str, Key]]:
-    for name, key in _STEP.findall(address):
-        yield name, unescape(key[1:-1]) if key.startswith('"') else json.loads(key or "null")
+    for name, key in ADDRESS_STEP.findall(address):
+        yield name, unescape(key[2:-2]) if key.startswith('["') else int(key[1:-1]) if key else None
 
 
 def _step(term: Term, planned: Value, step: str | int) -> tuple[Term, Value]:

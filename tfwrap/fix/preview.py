@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
 from tfwrap.errors import printable
-from tfwrap.fix.arrange import Edit
+from tfwrap.fix.arrange import Edit, orders_of, sources
 from tfwrap.fix.permute import joined, pieces
 from tfwrap.fix.source import Source, Span
 from tfwrap.fix.syntax import unescape
@@ -19,6 +19,7 @@ from tfwrap.plan.values import Document, Secret, Value, walk
 
 CONTEXT_LINES = 3
 MASK = "(not shown)"
+SENSITIVE = "(not shown, because the list is sensitive)"
 # In a heredoc: a JSON string or number, or else a line.
 _PHRASE = re.compile(rb'[^\s"{}\[\],:](?:[^"\n]*[^\s"{}\[\],:])?')
 
@@ -30,12 +31,8 @@ def preview(edits: Sequence[Edit]) -> Iterator[str]:
         yield from _hunks(source, edits)
 
 
-def sources(edits: Iterable[Edit]) -> list[Source]:
-    return sorted({literal.place.source for edit in edits for literal in edit.orders}, key=lambda source: source.name)
-
-
 def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[str]:
-    spans = pieces(source, {literal: order for edit in edits for literal, order in edit.orders.items()})
+    spans = pieces(source, orders_of(edits))
     extents = [
         (Span(literal.slots[0].floor, literal.slots[-1].ceiling), edit)
         for edit in edits
@@ -45,6 +42,12 @@ def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[str]:
     hidden = _hidden(source, extents)
     old, new = (_Lines(source, hidden, side) for side in ([Span(0, len(source.data))], spans))
     for first, last in _line_ranges(source, (extent for extent, _ in extents)):
+        if old.is_hidden(first, last):
+            yield from (f"@@ -{first + 1},{last - first} +{first + 1},{last - first} @@", f" {SENSITIVE}")
+            continue
+        # The lines around a row of blocks are other arguments, and only worth showing whole.
+        first += old.identities[first] == new.identities[first] and MASK in old.shown(first)
+        last -= old.identities[last - 1] == new.identities[last - 1] and MASK in old.shown(last - 1)
         matcher = SequenceMatcher(None, old.identities[first:last], new.identities[first:last], autojunk=False)
         for group in matcher.get_grouped_opcodes(CONTEXT_LINES):
             (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
@@ -73,6 +76,9 @@ class _Lines:
             for start, line in zip(self._starts, self._lines, strict=False)
         ]
 
+    def is_hidden(self, first: int, last: int) -> bool:
+        return all(self._hidden[self._starts[first] : self._starts[last] - 1])
+
     def shown(self, number: int) -> str:
         line, start = self._lines[number].rstrip(b"\r"), self._starts[number]
         runs = groupby(zip(self._hidden[start : start + len(line)], line, strict=True), key=lambda pair: pair[0])
@@ -100,21 +106,17 @@ def _hidden(source: Source, extents: list[tuple[Span, Edit]]) -> bytes:
         hidden[span.start : span.end] = b"\1" * (span.end - span.start)
 
     reorders = {reorder for _, edit in extents for reorder in edit.reorders}
-    shown = [reorder for reorder in reorders if not reorder.sensitive]
-    public = {text for reorder in shown for text in _public([reorder.planned, reorder.elements])}
-    secret = {
-        text for r in reorders for part in walk(r.planned) if isinstance(part, Secret) for text in _public(part.value)
-    }
+    public = {text for reorder in reorders for text in _texts(reorder.public)}
+    secret = {text for reorder in reorders for text in _texts(reorder.planned)} - public
     everything = "\0".join(public)
     phrases = [Span(*found.span()) for span in source.heredocs for found in _PHRASE.finditer(source.data, *span)]
     for span in {*source.values, *phrases}:
         text = unescape(source.data[span.start : span.end].decode(errors="replace"))
         if text not in public and (text in secret or text not in everything):
             hide(span)
-    for extent, edit in extents:
-        if any(reorder.sensitive for reorder in edit.reorders):  # Terraform would not show even the keys.
-            for line in re.compile(rb"\S[^\r\n]*").finditer(source.data, *extent):
-                hide(Span(*line.span()))
+    for (start, end), edit in extents:
+        if any(reorder.sensitive for reorder in edit.reorders):  # Terraform would not show even the keys around it.
+            hide(Span(source.data.rfind(b"\n", 0, start) + 1, (source.data + b"\n").index(b"\n", end)))
     clean = [extent for extent, _ in extents if 1 not in hidden[extent.start : extent.end]]
     unclean = [extent for extent, _ in extents if extent not in clean]
     for comment in set(source.comments):
@@ -127,14 +129,10 @@ def _lies_in(span: Span, extents: list[Span]) -> bool:
     return any(start <= span.start < end for start, end in extents)
 
 
-def _public(value: Value) -> Iterator[str]:
-    """The keys and scalars that Terraform prints of the value."""
-    if isinstance(value, Document):
-        yield from _public(value.value)
-    elif isinstance(value, dict):
-        yield from value
-        yield from _public(list(value.values()))
-    elif isinstance(value, list):
-        yield from (text for item in value for text in _public(item))
-    elif not isinstance(value, Secret):
-        yield str(value)
+def _texts(value: Value) -> Iterator[str]:
+    """The keys and scalars in the value."""
+    for part in walk(value):
+        if isinstance(part, dict):
+            yield from part
+        elif not isinstance(part, (list, Secret, Document)):
+            yield str(part)

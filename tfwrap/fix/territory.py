@@ -4,17 +4,15 @@ import os
 from pathlib import Path
 
 from tfwrap.fix.source import Source
+from tfwrap.terraform.terragrunt import cache_around
 from tfwrap.terraform.workdir import Workdir
-
-# The second stands in every copy that Terragrunt makes, wherever its cache is.
-_TERRAGRUNT_CACHE, _TERRAGRUNT_STAMP = ".terragrunt-cache", ".terragrunt-source-version"
 
 
 def why_not_editable(source: Source, workdir: Workdir) -> str | None:
     if source.path is None:
         return "it is not set in a file"
     folders, root = source.path.parents, workdir.path.resolve()
-    if any(folder.name == _TERRAGRUNT_CACHE or (folder / _TERRAGRUNT_STAMP).exists() for folder in folders):
+    if cache_around(source.path.parent):
         return "the file is a copy in Terragrunt's cache"
     if (workdir.data_dir / "modules").resolve() in folders or any(folder.name == ".terraform" for folder in folders):
         return "the file belongs to a downloaded module"
@@ -23,7 +21,7 @@ def why_not_editable(source: Source, workdir: Workdir) -> str | None:
             return "the file is outside this repository"
     elif root not in folders:
         return "the file is outside the working directory, which is in no Git repository"
-    if not (os.access(source.path, os.W_OK) and source.path.stat().st_mode & 0o222):
+    if not os.access(source.path, os.W_OK):
         return "the file is read-only"
     return None
 

@@ -1,0 +1,133 @@
+"""`tfwrap fix`."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import click
+
+from tfwrap.errors import TfwrapError, printable
+from tfwrap.fix.arrange import Edit, Refusal, arrange, orders_of
+from tfwrap.fix.messages import explain
+from tfwrap.fix.modules import Files
+from tfwrap.fix.permute import Orders
+from tfwrap.fix.preview import preview
+from tfwrap.fix.scopes import Instance
+from tfwrap.fix.survey import Survey, survey
+from tfwrap.fix.territory import why_not_editable
+from tfwrap.fix.trial import Trial
+from tfwrap.fix.variables import RootVariables
+from tfwrap.settings import load_rules
+from tfwrap.terraform.apply_steps import read_once_file
+from tfwrap.terraform.arguments import (
+    KNOWN_FLAGS,
+    Invocation,
+    NotWrappableError,
+    parse_invocation,
+)
+from tfwrap.terraform.process import Terraform
+from tfwrap.terraform.queries import release
+from tfwrap.terraform.workdir import Workdir
+from tfwrap.wrap.binary_access import terraform_in
+from tfwrap.wrap.quiet_plan import PlanningError, quiet_plan
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class _TakesPlanArguments(click.Command):
+    """Keeps what follows `--` apart, where click would take its first word for the ADDRESS."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        for word in args[:cut]:
+            if word[1:].partition("=")[0] in KNOWN_FLAGS["plan"]:
+                flag = word.partition("=")[0]
+                raise click.UsageError(f"{flag} is an argument of the plan, and goes after `--`", ctx)
+        rest = super().parse_args(ctx, args[:cut])
+        ctx.params["plan_arguments"] = args[cut + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- PLAN_ARGUMENTS]"]
+
+
+@click.command(cls=_TakesPlanArguments, short_help="Put the configuration's lists in the order that the API returns")
+@click.argument("address", required=False)
+@click.option("--dry-run", is_flag=True, help="Show the edit and write nothing.")
+@click.option("--yes", "-y", is_flag=True, help="Write without asking.")
+@click.pass_obj
+def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan_arguments: list[str]) -> int:
+    """End the reorders in the plan, or in its resource or module ADDRESS, by moving text in the configuration.
+
+    The edit is kept only if a second plan shows the reorder gone and nothing new pending.
+    """
+
+    invocation, rules = _invocation(workdir, plan_arguments), load_rules(workdir)
+
+    def plan(terraform: Terraform, doing: str) -> Survey:
+        return survey(*quiet_plan(terraform, workdir, invocation, doing), rules)
+
+    with terraform_in(workdir) as terraform:
+        try:
+            first = plan(terraform, "tfwrap is planning")
+        except PlanningError as error:
+            click.echo(error.printed, err=True, nl=False)
+            raise TfwrapError("planning failed, so nothing is fixed") from None
+        if not any(reorder.is_in(address) for reorder in first.reorders):
+            _say([f"The plan has no reorder{f' in {address}' if address else ''}."])
+            return 0
+        binary = release(terraform)
+    files = Files(workdir, is_tofu=bool(binary and binary.is_tofu))
+    root = Instance.root(files, RootVariables(files, invocation.flags))
+    edits, refusals = arrange(root, first.reorders, address, partial(why_not_editable, workdir=workdir))
+    if edits:
+        _show(edits)
+    if dry_run or not edits:
+        _explain(refusals, {})
+        return 0 if edits else 1
+    if not yes and not click.confirm("Write this, and plan again to check it?"):
+        _say(["Nothing was written."])
+        return 1
+
+    with terraform_in(workdir) as terraform:
+        trial = Trial(root, first, refusals, partial(plan, terraform, "tfwrap is checking the edit with a plan"))
+        trial.run(edits)
+    _say(dict.fromkeys(f"Fixed {reorder}" for edit in trial.kept for reorder in edit.reorders))
+    _explain(trial.refusals, orders_of(trial.kept), apart=bool(trial.kept))
+    _say(["", trial.outcome])
+    return 0 if trial.kept else 1
+
+
+def _invocation(workdir: Workdir, plan_arguments: list[str]) -> Invocation:
+
+    try:
+        invocation = parse_invocation(["plan", *plan_arguments], 0)
+    except NotWrappableError as error:
+        raise TfwrapError(error.reason or "fix cannot plan with these arguments") from None
+    if invocation.positionals:
+        raise TfwrapError("only flags may follow `--`; an ADDRESS goes before it")
+    for flag in ("destroy", "refresh-only"):
+        if invocation.is_on(flag):
+            raise TfwrapError(f"fix needs a normal plan, and cannot take -{flag}")
+    if name := read_once_file(invocation, workdir):
+        raise TfwrapError(f"fix plans more than once, and {name} can be read only once")
+    return invocation
+
+
+def _show(edits: list[Edit]) -> None:
+
+    names = dict.fromkeys(f"  {reorder}" for edit in edits for reorder in edit.reorders)
+    _say([f"This edit puts {'these lists' if len(names) > 1 else 'this list'} in the API's order:", *names, ""])
+    for line in preview(edits):
+        click.secho(line, fg=_COLOURS.get(line[0]))
+    click.echo()
+
+
+def _explain(refusals: list[Refusal], written: Orders, *, apart: bool = False) -> None:
+
+    for number, paragraph in enumerate(explain(refusals, written)):
+        _say([""] * (apart or number > 0) + paragraph)
+
+
+def _say(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))

@@ -1,0 +1,59 @@
+"""What `fix` says of the lists that it leaves as they are."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from tfwrap.fix.arrange import Refusal
+from tfwrap.fix.permute import Orders, joined, pieces
+from tfwrap.fix.source import Place, Source
+from tfwrap.plan.values import Secret, Value
+from tfwrap.render.identity import Identities
+
+
+def explain(refusals: Sequence[Refusal], written: Orders) -> Iterator[list[str]]:
+    """A paragraph for each cause, shared by the instances that have it. `written` may have moved the lines."""
+    paragraphs: dict[tuple[str, ...], list[str]] = {}
+    for refusal in refusals:
+        place = f"{_after_edits(refusal.place, written)}: " if refusal.place else ""
+        paragraphs.setdefault((place + refusal.reason, *_advice(refusal)), []).append(str(refusal.reorder))
+    for details, names in paragraphs.items():
+        yield [*(f"Cannot fix {name}" for name in dict.fromkeys(names)), *(f"  {line}" for line in details)]
+
+
+def _advice(refusal: Refusal) -> list[str]:
+    reorder = refusal.reorder
+    if reorder.order_matters:
+        return []
+    if refusal.unsteady:
+        return [f"To hide it instead, run `tfwrap plan` and then `tfwrap allow {shlex.quote(reorder.address)}`."]
+    diff = reorder.redacted
+    if diff is None or all(isinstance(element, Secret) for element in diff.before):
+        return ["The API's order is not shown, because the list is sensitive."]
+    identities = Identities(diff)
+    lines = [f"  {identities.summary(element)}" for element in diff.before]
+    return ["The API returns this order:", *lines, *_sorting(diff.before)]
+
+
+def _sorting(elements: list[Value]) -> list[str]:
+    if _is_sorted(elements):
+        return ["That is sorted, so sort() around the list would keep it in this order."]
+    objects = [element for element in elements if isinstance(element, dict)]
+    names = objects[0] if len(objects) == len(elements) else ()
+    fields = [name for name in names if _is_sorted([element.get(name) for element in objects])]
+    return [f"That is sorted by `{fields[0]}`."] if len(fields) == 1 else []
+
+
+def _is_sorted(values: list[Value]) -> bool:
+    texts = [value for value in values if isinstance(value, str)]
+    return len(texts) == len(values) and len(set(texts)) > 1 and texts == sorted(texts)
+
+
+def _after_edits(place: Place, written: Orders) -> Place:
+    source, offset = place.source, 0
+    spans = pieces(source, written)
+    for start, end in spans:
+        if start <= place.start < end:
+            offset += place.start - start
+            break
+        offset += end - start
+    return Place(Source(source.name, source.path, joined(source.data, spans)), offset, offset)

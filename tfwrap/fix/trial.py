@@ -1,0 +1,114 @@
+"""Trying edits on Terraform, and keeping those that end their reorder and start nothing new."""
+
+from collections.abc import Callable, Sequence
+
+from tfwrap.errors import PlanError
+from tfwrap.fix.arrange import Edit, Refusal, orders_of, sources
+from tfwrap.fix.locate import locate
+from tfwrap.fix.reorder import Reorder
+from tfwrap.fix.scopes import Instance
+from tfwrap.fix.source import Place, UnfixableError
+from tfwrap.fix.survey import Survey
+from tfwrap.fix.transaction import Transaction
+from tfwrap.plan.fingerprint import fingerprint
+from tfwrap.render.style import count, listing
+
+FUTILE = "moving this text did not end the reorder"
+UNSTEADY = "the API's order does not hold from one plan to the next"
+
+
+class Trial:
+    """One plan is enough if all edits pass. Otherwise they are halved until those that fail stand alone."""
+
+    def __init__(
+        self, root: Instance, first: Survey, refusals: list[Refusal], plan_again: Callable[[], Survey]
+    ) -> None:
+        self._root = root
+        self._first = first
+        self._plan_again = plan_again
+        self.kept: list[Edit] = []
+        self._refusals = [*refusals]
+        self._unsteady: set[Reorder] = set()
+        self._last = first  # the plan with the kept edits
+
+    def run(self, edits: Sequence[Edit]) -> None:
+        """On any exception, every file gets its bytes back."""
+        with Transaction(sources(edits)) as transaction:
+            batches = [list(edits)]
+            while batches:
+                if batch := batches.pop():
+                    transaction.write(orders_of([*self.kept, *batch]))
+                    batches += self._try(batch)
+            transaction.write(orders_of(self.kept))
+            transaction.keep()
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        """Without the reorders that went away with another one, as a copy of a list does."""
+        pending = set(self._last.reorders.values())
+        return [
+            Refusal(refusal.reorder, UNSTEADY, refusal.place, unsteady=True)
+            if refusal.reorder in self._unsteady and not refusal.reorder.order_matters
+            else refusal
+            for refusal in self._refusals
+            if refusal.reorder in self._unsteady or self._first.reorders[refusal.reorder] in pending
+        ]
+
+    @property
+    def outcome(self) -> str:
+        if not self.kept:
+            return "Every file is as it was."
+        pending = {str(spot[0]) for spot in self._last.effects}
+        rest = f"has {count(len(pending), 'change')} left" if pending else "now has no changes"
+        return f"Edited {listing([source.name for source in sources(self.kept)])}. The plan {rest}."
+
+    def _try(self, batch: list[Edit]) -> list[list[Edit]]:
+        """Keeps or refuses what this plan settles, and returns the batches that need another."""
+        written = [*self.kept, *batch]
+        try:
+            second = self._plan_again()
+        except PlanError as error:
+            return self._halve(batch, f"with the edit, {error}")
+        still = self._still_reordered(second)
+        self._unsteady.update(old for old, new in still.items() if _api_order(old) != _api_order(new))
+        if futile := [edit for edit in written if not still.keys().isdisjoint(edit.reorders)]:
+            for edit in futile:
+                culprit = next(reorder for reorder in edit.reorders if reorder in still)
+                shared = f"the same text also sets {culprit}, which it cannot fix"
+                self._refusals += [Refusal(r, FUTILE if r in still else shared, _place(edit)) for r in edit.reorders]
+            self.kept, self._last = [], self._first
+            return [[edit for edit in written if edit not in futile]]
+        if new := [address for address in second.new_since(self._first) if self._may_follow(address, written, second)]:
+            return self._halve(batch, f"the edit would also change {listing(new, most=3)}")
+        self.kept, self._last = written, second
+        return []
+
+    def _halve(self, batch: list[Edit], reason: str) -> list[list[Edit]]:
+        if len(batch) > 1:
+            return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+        self._refusals += [Refusal(reorder, reason, _place(batch[0])) for reorder in batch[0].reorders]
+        return []
+
+    def _still_reordered(self, second: Survey) -> dict[Reorder, Reorder]:
+        """The first plan's reorders that `second` has too, each with its counterpart."""
+        by_spot = {spot: reorder for reorder, spot in second.reorders.items()}
+        return {reorder: by_spot[spot] for reorder, spot in self._first.reorders.items() if spot in by_spot}
+
+    def _may_follow(self, address: str, edits: list[Edit], second: Survey) -> bool:
+        """False for a resource whose API has just shuffled a list that no edit has touched."""
+        reorders = [reorder for reorder in second.reorders if reorder.address == address]
+        if not reorders or address in second.edited:
+            return True
+        try:
+            used = {rank.among for r in reorders for item in locate(self._root, r).items for rank in item.ranks}
+        except UnfixableError:
+            return True
+        return not used.isdisjoint(orders_of(edits))
+
+
+def _api_order(reorder: Reorder) -> list[object]:
+    return list(map(fingerprint, reorder.returned))
+
+
+def _place(edit: Edit) -> Place:
+    return next(iter(edit.orders)).place
