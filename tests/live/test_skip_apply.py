@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.lab import RULE, applied_lab
-from tests.support.toolchain import MAIN_VERSIONS
+from tests.support.toolchain import ALL_VERSIONS, MAIN_VERSIONS, NEWEST, NEWEST_TOFU
 
 SKIP = RULE + "skip_apply = true\n"
 APPLY = ("apply", "-no-color", "-auto-approve")
@@ -115,3 +115,162 @@ def test_without_skip_apply_the_prompt_says_that_hidden_updates_are_sent(hosts):
 def test_annotate_mode_skips_nothing(hosts):
     assert hosts.tfwrap(*APPLY, env={"TFWRAP_MODE": "annotate"}).returncode == 0
     assert inputs(hosts) == {"hosts": ["b", "a"]}
+
+
+POOL = 'resource "demo_versioned" "pool" {\n  name  = "pool"\n  items = ["b", "a"]\n%s}\n'
+POOL_RULE = (
+    '[[allow]]\nresource = "demo_versioned"\nattribute = "items"\ncomputed = ["version", "qualified_id"]\n'
+    "skip_apply = true\n"
+)
+APP = """
+variable "v" { default = "ok" }
+resource "demo_versioned" "app" {
+  name = "app"
+  note = var.v
+}
+"""
+FIRST_VERSION = 'condition = demo_versioned.app.version == 1\nerror_message = "The app has moved on."\n'
+POSTCONDITION = f"lifecycle {{\npostcondition {{\n{FIRST_VERSION}}}\n}}\n"
+USER = """
+data "demo_document" "policy" { name = demo_versioned.pool.qualified_id }
+resource "demo_thing" "user" {
+  name     = "user"
+  document = data.demo_document.policy.json
+}
+output "endpoint" { value = demo_versioned.pool.qualified_id }
+"""
+BOTH_TOOLS = pytest.mark.parametrize("spec", [NEWEST, NEWEST_TOFU])
+
+
+@pytest.fixture
+def make_pool(provider, make_project):
+    """A pool whose items the API sorts, under a skip_apply rule."""
+
+    def make(spec, more, inside="", rule=POOL_RULE):
+        project = make_project(spec)
+        project.write("main.tf", POOL % inside + more)
+        project.write(".tfwrap.toml", rule)
+        project.must("apply", "-auto-approve")
+        provider.forget_calls()
+        return project
+
+    return make
+
+
+def sent(provider):
+    return sorted(call.name for call in provider.sent())
+
+
+@BOTH_TOOLS
+def test_each_warning_of_the_full_plan_stands_above_the_prompt(make_pool, provider, spec):
+    failing = 'condition = length(var.v) <= length(demo_versioned.pool.items)\nerror_message = "The pool is too small."'
+    checks = f'check "size" {{\nassert {{\n{failing}\n}}\n}}\ncheck "later" {{\nassert {{\n{FIRST_VERSION}}}\n}}\n'
+    done = make_pool(spec, APP + checks).tfwrap("apply", "-no-color", "-var", "v=longer", stdin="yes\n")
+    above_prompt = done.stdout.partition("Enter a value")[0]
+    assert "The pool is too small." in above_prompt
+    assert "The apply may not evaluate check.later." in above_prompt
+    assert (done.returncode, sent(provider)) == (0, ["app"])
+
+
+@BOTH_TOOLS
+@pytest.mark.parametrize(
+    ("inside", "more", "expected"),
+    [
+        (POSTCONDITION, "", ["app", "pool"]),
+        ("", f'resource "demo_thing" "idle" {{\n{POSTCONDITION}}}\n', ["app"]),
+        ("", f'output "o" {{\nvalue = demo_versioned.pool.id\nprecondition {{\n{FIRST_VERSION}}}\n}}\n', None),
+    ],
+    ids=["skipped", "unchanged", "output"],
+)
+def test_a_condition_that_only_apply_can_check_still_fails_it(make_pool, provider, spec, inside, more, expected):
+    done = make_pool(spec, APP + more, inside).tfwrap(*APPLY, "-var", "v=new")
+    assert done.returncode == 1
+    assert "The app has moved on." in done.stderr
+    assert expected in (None, sent(provider))
+
+
+ALIASES = 'provider "demo" { alias = "old" }\nprovider "demo" { alias = "new" }\n'
+
+
+@pytest.mark.parametrize("spec", ALL_VERSIONS)
+def test_a_new_provider_alias_reaches_the_state_though_nothing_is_sent(make_pool, provider, spec):
+    project = make_pool(spec, ALIASES + 'resource "demo_thing" "r" { provider = demo.old }\n')
+    project.write("main.tf", POOL % "" + ALIASES + 'resource "demo_thing" "r" { provider = demo.new }\n')
+    done = project.tfwrap("apply", "-no-color")
+    assert (done.returncode, done.stderr, sent(provider)) == (0, "", [])
+    assert "tfwrap will only update the state of demo_thing.r." in done.stdout
+    assert "out of date" not in done.stdout
+    assert ".old" not in (project.path / "terraform.tfstate").read_text()
+
+
+@BOTH_TOOLS
+def test_an_update_to_the_state_that_cannot_be_taken_along_is_named(make_pool, provider, spec):
+    project = make_pool(spec, ALIASES + APP, "provider = demo.old\n")
+    project.write("main.tf", POOL % "provider = demo.new\n" + ALIASES + APP)
+    project.must("plan", "-out=saved")
+    for args in (["saved"], ["-var", "v=new"]):
+        done = project.tfwrap(*APPLY, *args)
+        assert "leaves the state of demo_versioned.pool out of date" in done.stdout
+    project.must("apply", "-refresh-only", "-auto-approve", "-var", "v=new")
+    assert "out of date" not in project.tfwrap(*APPLY, "-var", "v=new").stdout
+    assert sent(provider) == ["app"]
+
+
+def test_more_targets_than_a_command_line_holds(make_pool, provider):
+    many = """
+variable "n" { default = 0 }
+resource "terraform_data" "r" { for_each = toset([for i in range(var.n) : format("%0140000d", i)]) }
+"""
+    done = make_pool(NEWEST, many).tfwrap("apply", "-no-color", "-var", "n=2", stdin="no\n")
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "left out demo_versioned.pool" in done.stdout
+
+
+@pytest.mark.parametrize("spec", MAIN_VERSIONS)
+def test_with_knock_on_the_knock_ons_are_left_out_too(make_pool, provider, spec):
+    project = make_pool(spec, APP + USER, rule=POOL_RULE + "knock_on = true\n")
+    project.must("plan", "-out=saved")
+    state = (project.path / "terraform.tfstate").read_bytes()
+    for args in ([], ["saved"]):
+        done = project.tfwrap("apply", "-no-color", *args)
+        assert (done.returncode, done.stderr) == (0, "")
+        assert "tfwrap sent nothing" in done.stdout
+        assert "also send" not in done.stdout
+    assert (project.path / "terraform.tfstate").read_bytes() == state
+
+    done = project.tfwrap(*APPLY, "-var", "v=new")
+    assert (done.returncode, sent(provider)) == (0, ["app"])
+    assert 'endpoint = "id-pool:1"' in done.stdout
+
+
+def test_a_real_edit_behind_a_deferred_read_is_sent_with_its_cause(make_pool, provider):
+    project = make_pool(NEWEST, USER, rule=POOL_RULE + "knock_on = true\n")
+    project.write("main.tf", POOL % "" + USER.replace("{ name =", "{ note ="))
+    done = project.tfwrap(*APPLY)
+    assert "cannot leave out demo_versioned.pool" in done.stdout
+    assert "will also send 1 hidden update" in done.stdout
+    assert (done.returncode, sent(provider)) == (0, ["pool", "user"])
+
+
+@pytest.mark.parametrize("spec", MAIN_VERSIONS)
+def test_refresh_only_hides_covered_drift_and_still_records_it(provider, make_project, spec):
+    project = make_project(spec)
+    project.write("main.tf", POOL % "" + APP)
+    project.write(".tfwrap.toml", POOL_RULE + "knock_on = true\n")
+    provider.sorting = False
+    project.must("apply", "-auto-approve")
+    provider.sorting = True
+    plan = ("plan", "-refresh-only", "-detailed-exitcode", "-no-color")
+    assert project.bare(*plan).returncode == 2
+    quiet = project.tfwrap(*plan)
+    assert (quiet.returncode, quiet.stderr) == (0, "")
+    assert "No changes." in quiet.stdout
+
+    provider.change_outside("demo_versioned.app", {"note": "by hand"})
+    drifted = project.tfwrap(*plan)
+    assert drifted.returncode == 2
+    assert "by hand" in drifted.stdout
+
+    done = project.tfwrap("apply", "-refresh-only", "-no-color", stdin="yes\n")
+    assert "tfwrap will also record 1 hidden change: demo_versioned.pool.\n\nWould you like" in done.stdout
+    assert project.bare(*plan).returncode == 0

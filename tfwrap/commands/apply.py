@@ -82,7 +82,8 @@ def _plan_and_ask(session: Session, split: Split, scratch: Scratch) -> int | Han
     shown = show_plan(session, relay, text, saved_plan(session, plan_file), revise)
     if session.stopped or shown.plan_file is None:
         return 0
-    if has_changes and not session.invocation.is_on("auto-approve") and not _approved(session, split):
+    asks = has_changes and not shown.only_updates_state and not session.invocation.is_on("auto-approve")
+    if asks and not _approved(session, split):
         return 1
     return session.terraform.handover([*split.apply_args, shown.plan_file])
 

@@ -9,6 +9,7 @@ from tfwrap.terraform.arguments import (
     PLAN_STEP_ONLY,
     TOFU_ONLY,
     VARIABLES,
+    Flag,
     Invocation,
     NotWrappableError,
 )
@@ -62,15 +63,20 @@ def split_apply(invocation: Invocation, workdir: Workdir, release: Release | Non
 
 
 def read_once_file(invocation: Invocation, workdir: Workdir) -> str | None:
-    """A file flag that names a pipe or a descriptor."""
-    for flag in invocation.flags:
-        if flag.name.endswith("-file"):
-            path = workdir.path / flag.value
-            if os.path.exists(path) and (
-                not path.is_file() or flag.value.startswith(("/dev/std", "/dev/fd/", "/proc/"))
-            ):
-                return f"the {flag.name.replace('-', ' ')} {flag.value}"
-    return None
+    """The first file flag that names a pipe or a descriptor, in words."""
+    flags = (flag for flag in invocation.flags if _is_read_once(flag, workdir))
+    return next((f"the {flag.name.replace('-', ' ')} {flag.value}" for flag in flags), None)
+
+
+def without_read_once_files(invocation: Invocation, workdir: Workdir) -> Invocation:
+    return invocation._replace(flags=tuple(flag for flag in invocation.flags if not _is_read_once(flag, workdir)))
+
+
+def _is_read_once(flag: Flag, workdir: Workdir) -> bool:
+    path = workdir.path / flag.value
+    if not flag.name.endswith("-file") or not os.path.exists(path):
+        return False
+    return not path.is_file() or flag.value.startswith(("/dev/std", "/dev/fd/", "/proc/"))
 
 
 def _check_variables(invocation: Invocation, release: Release, root: RootModule) -> None:

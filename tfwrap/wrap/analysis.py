@@ -31,8 +31,19 @@ def analyse(session: Session, text: str, source: PlanSource) -> Analysis:
     parsed = PlanText(text)
     if session.stopped or not (session.reports or needs_judging(parsed, session.rules)):
         return Analysis(text)
-    judgement = judge(source.read(), session.rules, parsed)
-    return Analysis(rewrite(judgement.report, parsed), judgement, (NEWER_FORMAT,) * judgement.plan.newer_format)
+    judgement, notices = judge_source(session, source, parsed)
+    return Analysis(rewrite(judgement.report, parsed), judgement, notices)
+
+
+def judge_source(session: Session, source: PlanSource, text: PlanText | None) -> tuple[Judgement, tuple[str, ...]]:
+    """The judgement, after a second plan if the rules ask for one, and any lines for stderr. Raises PlanError."""
+    judgement = judge(source.read(), session.rules, text)
+    notice = NEWER_FORMAT if judgement.plan.newer_format else None
+    if judgement.to_undo:
+        from tfwrap.wrap.second_plan import hide_knock_ons
+
+        judgement, notice = hide_knock_ons(judgement, session.terraform, source.file, session.invocation)
+    return judgement, (notice,) if notice else ()
 
 
 def report(session: Session, analysis: Analysis) -> None:

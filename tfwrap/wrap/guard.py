@@ -31,4 +31,6 @@ def describe(error: Exception) -> str:
     """The cause in words that are safe to print: the message of an unexpected error could hold a secret."""
     if isinstance(error, TfwrapError | NotWrappableError):
         return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"the system says: {error.strerror}"
     return f"tfwrap failed with {type(error).__name__}; please report this"

@@ -29,6 +29,7 @@ class Shown(NamedTuple):
     text: str
     plan_file: str | None  # what an approval applies; None if nothing is to be sent
     all_hidden: bool = False
+    only_updates_state: bool = False  # the plan file has no change, so apply asks nothing
 
 
 def run_terraform(session: Session, relay: Relay, args: list[str]) -> int:

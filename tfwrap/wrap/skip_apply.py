@@ -1,139 +1,142 @@
 """`skip_apply`: keeping updates that change nothing away from APIs that reject them."""
 
-import json
-from typing import Any
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from tfwrap.errors import PlanError, printable, warn
-from tfwrap.judge.judgement import Judgement, judge
-from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import to_json
-from tfwrap.plantext.text import PlanText, without_progress
+from tfwrap.errors import PlanError, TfwrapError, printable, warn
+from tfwrap.judge.judgement import Judgement
+from tfwrap.plan.model import Change
 from tfwrap.render.style import Style, count, listing
-from tfwrap.render.terminal import rewrite
 from tfwrap.report.model import Item
-from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS, Split
-from tfwrap.terraform.arguments import TARGETING
-from tfwrap.terraform.closing_note import without_closing_note
-from tfwrap.terraform.spinner import Spinner
-from tfwrap.terraform.streams import decode
-from tfwrap.wrap.analysis import Analysis
+from tfwrap.terraform.apply_steps import Split
+from tfwrap.terraform.arguments import VARIABLES
+from tfwrap.terraform.queries import stored_state
+from tfwrap.terraform.state_updates import StateUpdate, state_updates
+from tfwrap.wrap.analysis import Analysis, judge_source
+from tfwrap.wrap.narrower_plan import NarrowerPlan, plan_narrower
 from tfwrap.wrap.pipeline import Shown
 from tfwrap.wrap.saved_plan import saved_plan
 from tfwrap.wrap.session import Session
-
-_HAS_EXCLUDE = (1, 9)
+from tfwrap.wrap.skipping import Skipping, choose_skipped
 
 
 def skip_saved_plan(session: Session, plan_file: str) -> str | None:
-    """What to say in place of applying a saved plan that holds only skipped updates; None if it is to be applied."""
-    judgement = judge(saved_plan(session, plan_file).read(), session.rules)
-    if _only_skipped(judgement):
-        return _nothing_sent(session, judgement.report.resources)
-    if skipped := _skipped(judgement):
-        warn(f"the saved plan holds other changes too, so it is applied whole, with the update to {_names(skipped)}")
+    """What to say in place of applying a saved plan that holds only skipped changes; None if it is to be applied."""
+    judgement, notices = judge_source(session, saved_plan(session, plan_file), None)
+    for notice in notices:
+        warn(notice)
+    skipping = choose_skipped(judgement)
+    if skipping.is_everything:
+        return _nothing_sent(session, skipping) + _StateUpdates(session, plan_file, skipping).left_to_do(None)
+    if wanted := [*skipping.left_out, *skipping.still_checked]:
+        rest = "conditions that are checked during apply" if skipping.checked else "other changes"
+        warn(f"the saved plan holds {rest} too, so it is applied whole, with the update to {_names(wanted)}")
     return None
 
 
 def leave_out_skipped(session: Session, split: Split, analysis: Analysis, plan_file: str) -> Shown:
+    """The full plan's text with what apply will and will not send below it, and the plan that does just that."""
     judgement = analysis.judgement
     if judgement is None or session.stopped:
         return Shown(analysis.text, plan_file)
-    if _only_skipped(judgement):
-        return Shown(analysis.text + _nothing_sent(session, judgement.report.resources), None)
-    text = analysis.text
-    if skipped := _skipped(judgement):
+    skipping, text = choose_skipped(judgement), analysis.text
+    if skipping.still_checked:
+        text += _cannot_leave_out(session, skipping.still_checked, "apply still has to check a condition there")
+    if skipping.left_out:
         try:
-            return _plan_again(session, split, judgement, plan_file + "-narrowed")
-        except PlanError as error:
-            text += _remark(session, f"cannot leave out {_names(skipped)} (skip_apply), because {error}.")
+            return _without_skipped(session, split, judgement, skipping, Shown(text, plan_file))
+        except TfwrapError as error:
+            text += _cannot_leave_out(session, skipping.left_out, str(error))
     return Shown(text + also_sent(session, judgement), plan_file)
 
 
-def _plan_again(session: Session, split: Split, judgement: Judgement, plan_file: str) -> Shown:
-    invocation, skipped = session.invocation, _skipped(judgement)
-    kept = [
-        c for c, item in zip(judgement.plan.changes, judgement.report.resources, strict=True) if not item.skips_apply
-    ]
-    excludes = split.release.is_tofu and split.release.version >= _HAS_EXCLUDE and not invocation.values(*TARGETING)
-    if excludes:
-        narrowing = [f"-exclude={item.address}" for item in skipped]
-    elif kept:
-        narrowing = [
-            f"-target={address}" for change in kept for address in (change.address, change.moved_from) if address
-        ]
-    else:
-        raise PlanError("no other resource changes, so there is nothing to target")
-    args = ["plan", *invocation.display, *invocation.words(PLAN_STEP_FLAGS - TARGETING), *narrowing]
-    with Spinner("tfwrap is planning again without the skipped updates") as spinner:
-        planned = session.terraform.capture(
-            [*args, "-input=false", f"-out={plan_file}"],
-            like=session.stdout,
-            env=_prompted_values(split, judgement.plan),
-            meanwhile=spinner.tick,
-        )
-    if planned.status or session.stopped:
-        raise PlanError("the plan without it failed")
-    parsed = PlanText(without_progress(without_closing_note(decode(planned.stdout))))
-    narrowed = judge(saved_plan(session, plan_file).read(), session.rules, parsed)
-    _check_same_changes(kept, judgement.plan, narrowed.plan)
-
-    text = rewrite(narrowed.report, parsed)
-    flag = "-exclude" if excludes else "-target"
+def _without_skipped(session: Session, split: Split, judgement: Judgement, skipping: Skipping, full: Shown) -> Shown:
+    """Raises TfwrapError if the other changes cannot be applied alone."""
+    assert full.plan_file
+    updates = _StateUpdates(session, full.plan_file, skipping)
+    narrower = None
+    # Updates to the state are taken along where that works, and never cost the skipping.
+    if updates.independent:
+        with suppress(TfwrapError):
+            narrower = plan_narrower(session, split, judgement.plan, skipping, updates.independent, full.plan_file)
+    if skipping.is_everything:
+        text = _nothing_sent(session, skipping)
+        if narrower:
+            text += _remark(session, f"will only update the state of {printable(listing(updates.independent))}.")
+        text = full.text + text + updates.left_to_do(narrower)
+        return Shown(text, narrower.file if narrower else None, only_updates_state=True)
+    narrower = narrower or plan_narrower(session, split, judgement.plan, skipping, [], full.plan_file)
     explanation = (
-        f"left out {_names(skipped)} (skip_apply), where only order differs.\n"
-        f"It planned again with {flag}, so {split.release.product} warns about targeting and incomplete changes.\n"
-        "This plan holds exactly the real changes of the full one."
+        f"left out {_names(skipping.left_out)} (skip_apply).\n"
+        f"It planned again with {narrower.flag}, so {split.release.product} will warn about incomplete changes.\n"
+        "That plan holds exactly the other changes of this one."
     )
-    return Shown(text + _remark(session, explanation) + also_sent(session, narrowed), plan_file)
+    if skipping.check_blocks:
+        explanation += f"\nThe apply may not evaluate {printable(listing(skipping.check_blocks))}."
+    sent = also_sent(session, judgement, left_out=skipping.left_out)
+    return Shown(full.text + _remark(session, explanation) + updates.left_to_do(narrower) + sent, narrower.file)
 
 
-def _check_same_changes(kept: list[Change], full: Plan, narrowed: Plan) -> None:
-    wanted, got = ({(c.address, c.deposed): c for c in changes} for changes in (kept, narrowed.changes))
-    for address, _ in sorted(got.keys() - wanted.keys(), key=str):
-        raise PlanError(f"the plan without it would still change {printable(address)}, on which a real change depends")
-    for key in wanted:
-        if key not in got or not wanted[key].same_as(got[key]):
-            raise PlanError(f"the plan without it would not make the same change to {printable(key[0])}")
-    if len(full.outputs) != len(narrowed.outputs) or not all(map(Change.same_as, full.outputs, narrowed.outputs)):
-        raise PlanError("the plan without it would not change the same outputs")
-    if narrowed.errored or (full.invocations, full.deferred) != (narrowed.invocations, narrowed.deferred):
-        raise PlanError("the plan without it would not have the same actions and deferred changes")
+class _StateUpdates:
+    """What only the full plan would write to the state, besides its changes."""
 
+    def __init__(self, session: Session, plan_file: str, skipping: Skipping) -> None:
+        self._session = session
+        self._updates: dict[str, StateUpdate] = {}
+        self._fault: str | None = None
+        invocation = session.invocation
+        try:
+            self._stored = stored_state(session.terraform, invocation.last("state"), invocation.words(VARIABLES))
+            updates = state_updates(self._stored, session.workdir.path / plan_file)
+        except PlanError as error:
+            self._fault, updates = str(error), {}
+        sent = {address for change in skipping.kept for address in (change.address, change.moved_from)}
+        skipped = {change.address: change for change in skipping.left_out if not change.is_output}
+        for address, update in updates.items():
+            is_noise = address in skipped and (update.only_values or skipped[address].action == "read")
+            if address not in sent and not is_noise:
+                self._updates[address] = update
+        resources = {change.resource for change in skipping.left_out}
+        self.independent = [
+            address
+            for address, update in self._updates.items()
+            if address not in skipped and resources.isdisjoint(update.dependencies)
+        ]
 
-def _prompted_values(split: Split, plan: Plan) -> dict[str, str]:
-    """The answers to the first plan's prompts, so that nobody is asked twice."""
-    values: dict[str, Any] = {name: to_json(value) for name, value in plan.read_variables().items()}
-    return {
-        f"TF_VAR_{name}": value if isinstance(value, str) else json.dumps(value, default=float)
-        for name, value in values.items()
-        if name in split.root.prompted
-    }
-
-
-def _skipped(judgement: Judgement) -> list[Item]:
-    return [item for item in judgement.report.resources if item.skips_apply]
-
-
-def _only_skipped(judgement: Judgement) -> bool:
-    return judgement.report.all_hidden and all(item.skips_apply for item in judgement.report.pending)
-
-
-def _names(items: list[Item]) -> str:
-    return printable(listing([item.address for item in items]))
-
-
-def _nothing_sent(session: Session, skipped: list[Item]) -> str:
-    return _remark(session, f"sent nothing: only order differs in {_names(skipped)}, and skip_apply leaves that out.")
-
-
-def also_sent(session: Session, judgement: Judgement) -> str:
-    """The remark above apply's prompt that names what is hidden and still sent; empty if there is nothing."""
-    if not judgement.report.hidden:
+    def left_to_do(self, applied: NarrowerPlan | None) -> str:
+        """A remark on the updates that the applied plan lacks, if there are any."""
+        advice = "To record that without sending anything, run `apply -refresh-only`."
+        if self._fault:
+            return _remark(self._session, f"cannot tell whether the state needs an update: {self._fault}.\n{advice}")
+        recorded = state_updates(self._stored, Path(applied.file)) if applied else {}
+        if left := [address for address in self._updates if address not in recorded]:
+            return _remark(self._session, f"leaves the state of {printable(listing(left))} out of date.\n{advice}")
         return ""
-    return _remark(
-        session,
-        f"will also send {count(len(judgement.report.hidden), 'hidden update')}: {_names(judgement.report.hidden)}.",
-    )
+
+
+def also_sent(session: Session, judgement: Judgement, left_out: Iterable[Change] = ()) -> str:
+    """The remark above apply's prompt that names what is hidden and still applied; empty if there is nothing."""
+    report, gone = judgement.report, {change.key for change in left_out}
+    hidden = [item for item in report.hidden if (item.mode, item.address, item.deposed) not in gone]
+    own, knock_ons = ([item for item in hidden if item.is_knock_on is wanted] for wanted in (False, True))
+    verb, noun = ("record", "hidden change") if report.refresh_only else ("send", "hidden update")
+    lines = [f"will also {verb} {count(len(own), noun)}: {_names(own)}."] if own else []
+    if knock_ons:
+        lines += [f"{'It ' * bool(own)}will also send {count(len(knock_ons), 'knock-on')}: {_names(knock_ons)}."]
+    return _remark(session, "\n".join(lines)) if lines else ""
+
+
+def _nothing_sent(session: Session, skipping: Skipping) -> str:
+    return _remark(session, f"sent nothing: skip_apply leaves out {_names(skipping.left_out)}.")
+
+
+def _cannot_leave_out(session: Session, changes: list[Change], reason: str) -> str:
+    return _remark(session, f"cannot leave out {_names(changes)} (skip_apply), because {reason}.")
+
+
+def _names(changes: Sequence[Change | Item]) -> str:
+    return printable(listing(["output." * (change.mode == "output") + change.address for change in changes]))
 
 
 def _remark(session: Session, text: str) -> str:

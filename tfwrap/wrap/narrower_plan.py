@@ -1,0 +1,79 @@
+"""The plan that `skip_apply` applies in place of the full one."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tfwrap.errors import PlanError, printable
+from tfwrap.plan.model import Change, Plan
+from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS, Split
+from tfwrap.terraform.arguments import EXCLUDING, TARGETING
+from tfwrap.terraform.queries import failure_cause
+from tfwrap.terraform.spinner import Spinner
+from tfwrap.terraform.targets import fitting
+from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.wrap.session import Session
+from tfwrap.wrap.skipping import Skipping
+from tfwrap.wrap.variable_file import write_variable_file
+
+_HAS_EXCLUDE = (1, 9)
+
+
+class NarrowerPlan(NamedTuple):
+    file: str
+    flag: str  # -target or -exclude
+
+
+def plan_narrower(
+    session: Session, split: Split, full: Plan, skipping: Skipping, unchanged: list[str], full_file: str
+) -> NarrowerPlan:
+    """A plan with exactly the kept changes, saved beside the full one. Raises TfwrapError if there is none.
+
+    It also visits the resources with conditions to check, and those in `unchanged`.
+    """
+    invocation, plan_file = session.invocation, full_file + "-narrower"
+    left_out = [change.address for change in skipping.left_out if not change.is_output]
+    kept = [a for change in skipping.kept if not change.is_output for a in (change.address, change.moved_from) if a]
+    kept += [*skipping.checked, *unchanged]
+    # -exclude silently drops all that depends on the excluded, so conditions there would go unchecked.
+    can_exclude = split.release.is_tofu and split.release.version >= _HAS_EXCLUDE and not skipping.checked
+    if can_exclude and left_out and not invocation.values(*TARGETING):
+        flag, addresses, replaced = "-exclude", fitting(left_out, kept), TARGETING
+    elif kept:
+        flag, addresses, replaced = "-target", fitting(kept, left_out), TARGETING | EXCLUDING
+    else:
+        raise PlanError("no other resource changes, so there is nothing to target")
+    answers = {name: value for name, value in full.read_variables().items() if name in split.root.prompted}
+    args = [
+        *("plan", "-no-color", *invocation.words(PLAN_STEP_FLAGS - replaced)),
+        *(f"{flag}={address}" for address in addresses),
+        *(*write_variable_file(answers, Path(full_file).parent), "-input=false", f"-out={plan_file}"),
+    ]
+    with Spinner("tfwrap is planning again without the skipped updates") as spinner:
+        planned = session.terraform.capture(args, meanwhile=spinner.tick)
+    if planned.status:
+        raise PlanError(f"the plan without it failed: {failure_cause(planned)}")
+    _require_same_effect(skipping, full, saved_plan(session, plan_file).read())
+    return NarrowerPlan(plan_file, flag)
+
+
+def _require_same_effect(skipping: Skipping, full: Plan, narrower: Plan) -> None:
+    wanted = {change.key: change for change in skipping.kept}
+    got = {change.key: change for change in (*narrower.changes, *narrower.outputs)}
+    for change in (*(got[key] for key in got if key not in wanted), *wanted.values()):
+        if change.key not in wanted or change.key not in got or not change.same_as(got[change.key]):
+            raise PlanError(f"the plan without it would {_difference(change, change.key in wanted)}")
+    if narrower.errored or (full.invocations, full.deferred) != (narrower.invocations, narrower.deferred):
+        raise PlanError("the plan without it would not have the same actions and deferred changes")
+    # A targeted plan does not show whether it evaluates an output that stays the same, or a module's variable.
+    evaluated = {f"output.{change.address}" for change in narrower.outputs}
+    for address in skipping.checked_values:
+        if address not in evaluated:
+            raise PlanError(f"the plan without it might not check the conditions of {printable(address)}")
+
+
+def _difference(change: Change, is_wanted: bool) -> str:
+    if change.is_output:
+        return "not change the same outputs"
+    if is_wanted:
+        return f"not make the same change to {printable(change.address)}"
+    return f"still change {printable(change.address)}, on which another change or a condition depends"
