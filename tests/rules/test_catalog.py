@@ -13,7 +13,7 @@ def test_entries_are_complete_and_safe(provider):
         assert entry.reason
         assert entry.link.startswith("https://")
     for rule in catalog.allow:
-        assert not (rule.skip_apply or rule.address or rule.until)
+        assert not (rule.skip_apply or rule.knock_on or rule.address or rule.folder or rule.output or rule.until)
         assert not rule.fixed_in or not satisfies(rule.fixed_in, rule.provider_version)
     suppressed = {(rule.resource, rule.attribute) for rule in catalog.allow if rule.action == "suppress"}
     assert not suppressed & {(entry.resource, entry.attribute) for entry in catalog.ordered}

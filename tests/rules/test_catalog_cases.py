@@ -1,0 +1,100 @@
+"""The catalog against small updates, one file of them for each provider in catalog_cases/. They are model-labelled.
+
+A case gives `before` and `after` as JSON, and whether `catalog = "suppress"` `hides` that update. `look_alike_after`
+and, where it differs, `look_alike_before` give a real edit. `version` is the locked one, where entries depend on it.
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import tomli
+
+from tests.support.plans import UNKNOWN, plan, resource
+from tfwrap.judge.judgement import judge
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.rules.builtin import catalog_for, provider_catalog, providers
+from tfwrap.rules.model import RuleFile
+from tfwrap.rules.ruleset import RuleSet
+
+ENTRIES = [entry for provider in providers() for entry in provider_catalog(provider).allow]
+OLD_POLICY = {
+    "Statement": {"Effect": "Allow", "Action": ["s3:Get*", "s3:List*"], "Principal": {"AWS": "111122223333"}},
+}
+NEW_POLICY = {
+    "Statement": [
+        {"Effect": "Allow", "Action": ["s3:list*", "s3:Get*"], "Principal": {"AWS": ["arn:aws:iam::111122223333:root"]}}
+    ],
+}
+
+
+def written_cases():
+    for path in sorted((Path(__file__).parent / "catalog_cases").glob("*.toml")):
+        yield from tomli.loads(path.read_text())["case"]
+
+
+def policy_case(entry):
+    """Every policy attribute gets the same case, whose look-alike trusts another account."""
+
+    def holding(policy):
+        *blocks, name = entry.pattern
+        value = {name: json.dumps(policy)}
+        for block in reversed(blocks):
+            value = {block: [value]}
+        return json.dumps(value)
+
+    return {
+        "resource": entry.resource,
+        "hides": entry.action == "suppress",
+        "before": holding(OLD_POLICY),
+        "after": holding(NEW_POLICY),
+        "look_alike_after": holding(NEW_POLICY).replace("111122223333", "444455556666"),
+    }
+
+
+CASES = [*written_cases(), *(policy_case(entry) for entry in ENTRIES if "iam-policy" in entry.form)]
+
+
+def value_of(text):
+    def with_unknowns(fields):
+        return {name: UNKNOWN if item == "(known after apply)" else item for name, item in fields.items()}
+
+    return json.loads(text, object_hook=with_unknowns)
+
+
+def judged(case, file, prefix=""):
+    before, after = (value_of(case.get(prefix + side, case[side])) for side in ("before", "after"))
+    document = plan(resource(before, after, f"{case['resource']}.a"), expressions={})
+    rules = RuleSet([file], locked_version=lambda _: case.get("version"))
+    return judge(load_plan(json.dumps(document).encode()), rules)
+
+
+def adopted(case):
+    """The catalog's entries as a user's own rules, so that those which only annotate hide too."""
+    entries = catalog_for(case["resource"]).allow
+    return RuleFile("rules.toml", "off", tuple(replace(entry, source="", action="suppress") for entry in entries))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["resource"])
+def test_the_noise_is_explained_and_its_look_alike_stays_in_view(case):
+    annotating, trusted = RuleFile("rules.toml"), RuleFile("rules.toml", "suppress")
+    (noise,) = judged(case, annotating).report.resources
+    assert noise.citations
+    assert not noise.hidden
+    assert judged(case, trusted).report.all_hidden == case["hides"]
+    assert judged(case, adopted(case)).report.all_hidden
+    for file in (trusted, adopted(case)):
+        assert not judged(case, file, "look_alike_").report.hidden
+
+
+def test_every_entry_for_noise_other_than_order_has_a_case():
+    used = {
+        (rule.resource, rule.number)
+        for case in CASES
+        for finding in judged(case, adopted(case)).findings.values()
+        for excuse in finding.excuses or ()
+        for rule in excuse.rules
+    }
+    wanted = [entry for entry in ENTRIES if entry.kind != "reorder" or entry.read_only]
+    assert [(entry.resource, entry.attribute) for entry in wanted if (entry.resource, entry.number) not in used] == []
