@@ -259,3 +259,21 @@ def test_a_read_only_file_and_a_json_configuration_are_refused(monkeypatch):
     assert fixed(SWAP) == ["main.tf:2: the file is read-only"]
     os.rename("main.tf", "main.tf.json")
     assert fixed(SWAP) == ["None: no .tf file that tfwrap can parse declares resource t x"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        '"#a ${b} // c /* d"',
+        "<<E\nE",
+        "<<-E\n  # $${a} %%{ ${b}\n  E2\n  E",
+        '"%{ for a in b ~}${a}%{ endfor }"',
+        "{ in = a.if, for = 1, null = -1e3, größe = 2 }",
+        "provider::p::f(a.*.b[0], c...)",
+        "(\na\n? b # c\n: (d).e[*]\n)",
+        "-(a) * !(b).c % 2",
+        pytest.param(" || ".join(["a"] * 500), id="a long chain"),
+    ],
+)
+def test_other_arguments_are_no_obstacle(other):
+    check({"main.tf": resource(f"before = {other}\nitems = {BA}\nafter = {other}")}, SWAP)

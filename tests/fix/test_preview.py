@@ -82,3 +82,8 @@ def test_json_in_a_heredoc_and_a_joined_string_are_shown():
 def test_nothing_that_a_terminal_obeys_is_printed():
     files = {"main.tf": 'resource "t" "x" {\n  items = [\n\t"b", # \x1b[2J\n\t"a",\n  ]\n}\n'}
     assert '     "b", # \\x1b[2J' in [" " + line[1:] for line in shown(files, reorder([*"ba"], [1, 0]))]
+
+
+def test_a_comment_in_a_file_of_values_is_never_shown():
+    values = 'v = [\n  { name = "b" },\n  # { name = "hunter" },\n  { name = "a" },\n]\n'
+    assert "   #(not shown)" in shown({"main.tf": FROM_VARIABLE, "terraform.tfvars": values}, reorder([*"ba"], [1, 0]))

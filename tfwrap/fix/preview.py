@@ -1,7 +1,8 @@
 """The diff that the user approves.
 
 A file can hold secrets that the plan knows nothing of, such as a field that this resource does not use. So a value
-is shown only if Terraform's plan shows it too, and comments only in a literal of which every value is shown.
+is shown only if Terraform's plan shows it too. A comment is shown only in a literal of which every value is, and never
+in a file of values, where old ones are often commented out.
 """
 
 import re
@@ -119,8 +120,9 @@ def _hidden(source: Source, extents: list[tuple[Span, Edit]]) -> bytes:
             hide(Span(source.data.rfind(b"\n", 0, start) + 1, (source.data + b"\n").index(b"\n", end)))
     clean = [extent for extent, _ in extents if 1 not in hidden[extent.start : extent.end]]
     unclean = [extent for extent, _ in extents if extent not in clean]
+    is_code = source.name.endswith((".tf", ".tofu"))
     for comment in set(source.comments):
-        if not _lies_in(comment, clean) or _lies_in(comment, unclean):
+        if not is_code or not _lies_in(comment, clean) or _lies_in(comment, unclean):
             hide(Span(comment.start + 1 + source.data.startswith(b"/", comment.start), comment.end))
     return bytes(hidden)
 

@@ -16,6 +16,7 @@ _ASSIGNMENT = b"x = "
 _WRAPPERS = ("literal_value", "collection_value", "template_expr", "operation", "for_expr", "splat", "index")
 _STRINGS = ("string_lit", "quoted_template", "heredoc_template")
 _STEPS = ("get_attr", "index", "splat")
+_BARE_EXPONENT = re.compile(rb"(?<![\w.])(?<!\w-)\d+[eE][+-]?\d+\b")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)")
 _STRING_OR_INTERPOLATION = re.compile(rb'"(?:\$\{[^}]*\}|\\.|[^"\\])*"|\$\{([^}]*)\}')
 
@@ -72,7 +73,7 @@ class Block:
 
 
 def parse_body(source: Source) -> Body:
-    root = _PARSER.parse(source.data).root_node
+    root = _parse(source.data)
     body = _Reader(source, 0).body(root, 0, len(source.data))
     body.complete = not root.has_error
     return body
@@ -80,7 +81,7 @@ def parse_body(source: Source) -> Body:
 
 def parse_expression(place: Place, text: bytes | None = None) -> Expression:
     """The expression at `place`. `text` is read instead if given, and must be as long."""
-    root = _PARSER.parse(_ASSIGNMENT + (place.text if text is None else text) + b"\n").root_node
+    root = _parse(_ASSIGNMENT + (place.text if text is None else text) + b"\n")
     reader = _Reader(place.source, place.start - len(_ASSIGNMENT))
     if root.has_error or not (found := reader.body(root, 0, place.end).attributes.get("x")):
         raise UnfixableError("tfwrap cannot parse the text that holds it", place)
@@ -107,6 +108,11 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(meaning, text).replace("$${", "${").replace("%%{", "%{")
 
 
+def _parse(data: bytes) -> Node:
+    """The grammar lacks numbers such as 1e3, so it is given zeros in their place."""
+    return _PARSER.parse(_BARE_EXPONENT.sub(lambda found: b"0" * len(found[0]), data)).root_node
+
+
 class _Reader:
     """`shift` leads from an offset in the parsed bytes to the one in the source."""
 
@@ -122,12 +128,20 @@ class _Reader:
                 continue
             name, *rest = self._children(node)
             if node.type == "attribute":
-                body.attributes[_text(name)] = self._expression(rest[-1])
+                body.attributes[_text(name)] = self._value(rest[-1])
             elif node.type == "block":
                 labels = tuple(_text(part).strip('"') for part in rest if part.type in ("identifier", "string_lit"))
                 inner = self.body(node, self._place(rest[len(labels)]).end, self._place(rest[-1]).start)
                 body.blocks.append(Block(_text(name), labels, inner, self._place(node), slot))
         return body
+
+    def _value(self, node: Node) -> Expression:
+        try:
+            return self._expression(node)
+        except RecursionError:
+            place = self._place(node)
+            self._source.values.append(Span(place.start, place.end))
+            return Expression(Kind.OTHER, place)
 
     def _expression(self, node: Node) -> Expression:
         place, children = self._place(node), self._children(node)
@@ -140,7 +154,7 @@ class _Reader:
         if node.type == "numeric_lit":
             self._source.values.append(Span(place.start, place.end))
         if node.type in ("numeric_lit", "bool_lit", "null_lit"):
-            return Expression(Kind.CONSTANT, place, _text(node))
+            return Expression(Kind.CONSTANT, place, place.text.decode())
         if node.type == "variable_expr":
             return Expression(Kind.NAME, place, _text(node))
         if node.type == "tuple":

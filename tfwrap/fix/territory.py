@@ -21,7 +21,7 @@ def why_not_editable(source: Source, workdir: Workdir) -> str | None:
             return "the file is outside this repository"
     elif root not in folders:
         return "the file is outside the working directory, which is in no Git repository"
-    if not os.access(source.path, os.W_OK):
+    if not all(os.access(path, os.W_OK) for path in (source.path, source.path.parent)):
         return "the file is read-only"
     return None
 

@@ -70,6 +70,7 @@ class Transaction:
                 continue
             try:
                 self._replace(path, source.data)
+                warn(f"{source.name} is back as it was")
             except OSError as error:
                 warn(f"cannot put {source.name} back in its old order: {error.strerror}")
 
