@@ -22,7 +22,7 @@ from tfwrap.terraform.binary import (  # noqa: E402
 )
 
 WRAPPED = ("plan", "apply", "show")
-OWN = ("review", "allow", "rules", "doctor", "completion")
+OWN = ("review", "allow", "fix", "rules", "doctor", "completion")
 TERRAFORMS = (
     *("apply", "console", "destroy", "env", "fmt", "force-unlock", "get", "graph", "import", "init", "login"),
     *("logout", "metadata", "modules", "output", "plan", "providers", "push", "query", "refresh", "rpcapi", "show"),

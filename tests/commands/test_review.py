@@ -1,6 +1,7 @@
 """`tfwrap review`, above all on bad input."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -125,14 +126,60 @@ def test_text_with_padded_lines_or_mixed_line_ends(case, ending, lines, cli):
     ("text", "cause"),
     [
         ("\n", "is empty"),
-        (text_of(CASE).replace("\n", "\n12:00:01 "), "is not laid out as `plan` and `show` print it"),
         (text_of(CASE).replace(" ", "\xa0"), "is not laid out as `plan` and `show` print it"),
     ],
-    ids=range(3),
+    ids=range(2),
 )
 def test_text_that_is_no_plan_gets_its_cause(text, cause, cli):
     done = cli("review", PLAN, "--config", RULES, "--text", "-", stdin=text)
     assert (done.returncode, done.stdout, done.stderr) == (1, text, f"tfwrap: the plan's text {cause}\n")
+
+
+PREFIXES = [
+    "2027-01-05T09:59:{n:02}.1234567Z ",
+    "plan\tPlan\t2027-01-05T09:59:{n:02}.1234567Z ",
+    "[2027-01-05T09:59:{n:02}.123Z] ",
+    "09:59:{n:02}.001 STDOUT [live/app-2] tofu: ",
+    "    ",
+]
+
+
+def logged(text, prefix):
+    return "".join((prefix.format(n=n % 60) + line).rstrip(" ") + "\n" for n, line in enumerate(text.splitlines()))
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.parametrize("case", ["google-busy-plan", "trap-heredoc-looks-like-plan", "builtin-no-changes"])
+def test_a_log_with_line_prefixes_reads_as_the_plain_text(prefix, case, cli):
+    def shown(text):
+        args = (CORPUS / case / "plan.json", "--config", CORPUS / case / "rules.toml", "--detailed-exitcode")
+        done = cli("review", *args, "--text", "-", stdin=text)
+        return done.returncode, done.stderr, [line.rstrip() for line in done.stdout.splitlines()]
+
+    assert shown(logged(text_of(case), prefix)) == shown(text_of(case))
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        (logged(text_of(CASE), "[a] ") + logged(text_of("google-router-range-widened"), "[b] "), "several plans"),
+        (logged(text_of(CASE), "[a1] ") + logged(text_of("builtin-no-changes"), "[a2] "), "several plans"),
+        (logged(text_of(CASE), "[a] ").replace("[a]     }", "[b] noise\n[a]     }"), "may be the cause"),
+    ],
+    ids=range(3),
+)
+def test_a_log_that_cannot_be_read_names_its_prefixes(log, cause, cli):
+    done = cli("review", PLAN, "--config", RULES, "--text", "-", stdin=log)
+    assert (done.returncode, done.stdout) == (1, log)
+    assert cause in done.stderr
+    assert 'prefixes such as "[a' in done.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("plans", [[PLAN], [PLAN, CORPUS / "builtin-no-changes" / "plan.json"]], ids=["one", "many"])
+def test_output_that_cannot_be_written_is_an_error(plans):
+    done = run(["sh", "-c", '"$@" >/dev/full', "sh", TFWRAP, "review", *plans])
+    assert (done.returncode, done.stderr) == (1, "tfwrap: cannot write the output: No space left on device\n")
 
 
 def test_files_as_powershell_redirects_them(cli, tmp_path):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.noisy import RULE, SECRET, make_noisy
-from tests.support.toolchain import NEWEST
+from tests.support.toolchain import NEWEST, NEWEST_TOFU
 
 TO_BOTH = {"TFWRAP_REPORT": "report.md", "GITHUB_STEP_SUMMARY": "summary"}
 
@@ -44,7 +44,37 @@ def test_a_failed_plan_replaces_the_report_of_an_earlier_one(project):
     assert json.loads((project.path / "report.json").read_text())["summary"]["hidden"] == 1
     project.write("new.tf", "resource {")
     assert project.tfwrap("plan", env=env).returncode == 1
-    assert json.loads((project.path / "report.json").read_text()) == {"version": 1, "error": "planning failed"}
+    report = json.loads((project.path / "report.json").read_text())
+    assert (report["name"], report["error"], "resources" in report) == ("project", "planning failed", False)
+
+
+@pytest.mark.parametrize(("spec", "flags"), [(NEWEST, ["-no-color"]), (NEWEST_TOFU, []), ("terraform=1.5.7", [])])
+def test_errors_and_warnings_reach_the_reports_as_terraform_printed_them(make_project, spec, flags):
+    project = make_project(spec)
+    project.write("broken/main.tf", 'output "x" {\n  value = var.missing\n}\n')
+    project.write("warned/main.tf", "")
+    project.write("warned/terraform.tfvars", "unknown = 1\n")
+    env = {"TFWRAP_REPORT": "reports/", "TF_LOG": "trace"}
+    assert [project.tfwrap(f"-chdir={name}", "plan", *flags, env=env).returncode for name in ("broken", "warned")] == [
+        1,
+        0,
+    ]
+
+    error, warning = (project.bare(f"-chdir={name}", "plan", "-no-color") for name in ("broken", "warned"))
+    for form in ("text", "markdown"):
+        done = project.tfwrap("review", "reports", "--format", form)
+        assert done.returncode == 1
+        for printed, start in ((error.stderr, "Error: "), (warning.stdout, "Warning: ")):
+            assert " ".join(printed[printed.index(start) :].split()) in " ".join(done.stdout.split())
+        assert "no changes, 1 warning" in done.stdout
+        assert "[TRACE]" not in done.stdout
+
+
+def test_a_unit_that_runs_as_plain_terraform_is_not_missed(project):
+    project.tfwrap("plan", "-json", env={"TFWRAP_REPORT": "reports/"})
+    done = project.tfwrap("review", "reports")
+    assert done.returncode == 1
+    assert "tfwrap did not analyse this plan" in done.stdout
 
 
 def test_a_report_that_cannot_be_written_leaves_the_result_alone(project):

@@ -11,7 +11,7 @@ from tfwrap.commands.flags import with_two_dashes
 from tfwrap.terraform.terragrunt import cache_around
 from tfwrap.terraform.workdir import Workdir
 
-NAMES = ("review", "allow", "rules", "doctor", "completion")
+NAMES = ("review", "allow", "fix", "rules", "doctor", "completion")
 
 
 class _Commands(Mapping[str, click.Command]):

@@ -11,7 +11,7 @@ from tfwrap.errors import TfwrapError, printable
 from tfwrap.render.style import count
 from tfwrap.render.table import print_table
 from tfwrap.rules.discovery import named_files, pinned_revision, rule_files
-from tfwrap.rules.reach import read_source
+from tfwrap.rules.reach import for_unit, read_source
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.settings import ReportTargets, mode
 from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
@@ -100,8 +100,8 @@ class _Checkup:
         self.rows.append(("mode", mode()))
         if mode() == "off":
             self.problems.append("TFWRAP_MODE is off, so every command is plain Terraform")
-        targets = ReportTargets()
-        self.rows += [("report", str(path)) for path in (targets.file, targets.step_summary) if path]
+        targets = ReportTargets(self._workdir)
+        self.rows += [("report", str(path)) for path in (targets.file, targets.folder, targets.step_summary) if path]
 
     def rules(self) -> None:
         if named_files():
@@ -117,7 +117,10 @@ class _Checkup:
                 self.rows.append(("rules", f"{source.title} (broken)"))
                 self.problems.append(str(error))
             else:
-                self.rows.append(("rules", f"{source.title} ({count(len(file.allow) + len(file.ordered), 'rule')})"))
+                here = for_unit(file, source.path, self._unit.folder if self._unit.known else None)
+                others = f", {len(file.allow) - len(here.allow)} for other folders" * (file.allow != here.allow)
+                total = count(len(file.allow) + len(file.ordered), "rule")
+                self.rows.append(("rules", f"{source.title} ({total}{others})"))
                 files.append(file)
         self.rows += [("rules", "no file")] * (not sources) + [("catalog", RuleSet(files).catalog_mode)]
 

@@ -1,27 +1,42 @@
 """`tfwrap review`."""
 
 import os
+from dataclasses import dataclass, replace
+from typing import Any
 
 import click
 
-from tfwrap.errors import PlanError, warn
+from tfwrap.errors import PlanError, TfwrapError, warn
 from tfwrap.garbage import no_garbage_collection
-from tfwrap.judge.judgement import judge
-from tfwrap.plan.json_reader import NEWER_FORMAT
+from tfwrap.judge.judgement import Judgement
+from tfwrap.plantext.prefixes import without_prefixes
 from tfwrap.plantext.text import PlanText
+from tfwrap.render.combined import combined_json, combined_text
+from tfwrap.render.combined_markdown import combined_markdown
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
 from tfwrap.render.style import Style
 from tfwrap.render.terminal import draw_report, rewrite
 from tfwrap.settings import ReportTargets, load_rules, mode
-from tfwrap.terraform.streams import Output, encode
+from tfwrap.terraform.streams import print_result
 from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.inputs import read_plan_input, read_text_input
-from tfwrap.wrap.reports import write_reports
+from tfwrap.wrap.inputs import open_plan, read_text_input
+from tfwrap.wrap.many_plans import ManyPlans
+from tfwrap.wrap.plan_folders import Kind, kind_of
+from tfwrap.wrap.reports import write_combined, write_failure, write_reports
 
 
-@click.command(short_help="Judge a saved plan or its JSON")
-@click.argument("plan_name", metavar="PLAN")
+@dataclass(frozen=True)
+class Options:
+    text_name: str | None
+    config: tuple[str, ...]
+    form: str
+    detailed_exitcode: bool
+    no_refresh: bool
+
+
+@click.command(short_help="Judge saved plans or their JSON, and combine reports")
+@click.argument("names", metavar="PLAN...", nargs=-1, required=True)
 @click.option("--text", "text_name", metavar="FILE", help="Terraform's text of the same plan, to print rewritten.")
 @click.option("--config", metavar="FILE", multiple=True, help="Read only this rules file. Repeatable.")
 @click.option(
@@ -30,40 +45,72 @@ from tfwrap.wrap.reports import write_reports
 @click.option("--detailed-exitcode", is_flag=True, help="Exit with 2 if changes are left after hiding.")
 @click.option("--no-refresh", is_flag=True, help="The plan was made with -refresh=false.")
 @click.pass_obj
-def review(
-    workdir: Workdir,
-    plan_name: str,
-    text_name: str | None,
-    config: tuple[str, ...],
-    form: str,
-    detailed_exitcode: bool,
-    no_refresh: bool,
-) -> int:
-    """Judge PLAN: a saved plan, its `show -json` output, or - for standard input."""
-    if plan_name == text_name == "-":
+def review(workdir: Workdir, /, names: tuple[str, ...], **given: Any) -> int:
+    """Judge PLAN: a saved plan, its `show -json` output, or - for standard input.
+
+    Several plans, or folders of plans and of tfwrap's reports, give one report over all their units.
+    """
+    options, targets = Options(**given), ReportTargets(workdir)
+    if options.form != "markdown" and not targets.file:
+        targets.step_summary = None
+    path = workdir.path / names[0]
+    if len(names) > 1 or (names[0] != "-" and (os.path.isdir(path) or kind_of(path) is Kind.REPORT)):
+        return _review_many(workdir, names, options, targets)
+    return _review_one(workdir, names[0], options, targets)
+
+
+def _review_one(workdir: Workdir, name: str, options: Options, targets: ReportTargets) -> int:
+    if name == options.text_name == "-":
         raise click.UsageError("only one of PLAN and --text can be standard input")
-    rules, targets, stdout = load_rules(workdir, config), ReportTargets(), Output(1)
-    text = read_text_input(text_name, workdir) if text_name else None
-    prints_text = text is not None and form == "text"
+    log = read_text_input(options.text_name, workdir) if options.text_name else None
     try:
         with no_garbage_collection():
-            plan = read_plan_input(plan_name, workdir, refreshed=not no_refresh)
-            parsed = PlanText(text) if text is not None and mode() != "off" else None
-            result = judge(plan, rules, parsed, check_values=True)
-            if form == "text" and text is not None:
-                output = rewrite(result.report, parsed) if parsed else text
-            elif form == "text":
-                output = draw_report(result.report, Style(os.isatty(1) and not os.environ.get("NO_COLOR")))
+            judgement, notices = _judge(workdir, name, log, options)
+            report, text = replace(judgement.report, unit=targets.unit_name), judgement.text
+            if options.form != "text":
+                output = json_report(report) if options.form == "json" else markdown_report(report, text)
+            elif log is None:
+                output = draw_report(report, _style())
             else:
-                output = json_report(result.report) if form == "json" else markdown_report(result.report, parsed)
-            if form == "markdown" or targets.file:
-                write_reports(targets, result)
-    except PlanError:
-        stdout.write(encode(text or "") if prints_text else b"")
+                output = rewrite(report, text) if text else log
+            write_reports(targets, judgement)
+    except TfwrapError as error:
+        write_failure(targets, str(error))
+        if isinstance(error, PlanError) and log and options.form == "text":
+            print_result(log)
         raise
-    stdout.write(encode(output))
-    if result.plan.newer_format:
-        warn(NEWER_FORMAT)
-    if not detailed_exitcode:
-        return 0
-    return result.report.exit_code
+    print_result(output)
+    for notice in notices:
+        warn(notice)
+    return report.exit_code if options.detailed_exitcode else 0
+
+
+def _judge(workdir: Workdir, name: str, log: str | None, options: Options) -> tuple[Judgement, list[str]]:
+    rules = load_rules(workdir, options.config)
+    given = open_plan(name, workdir, refreshed=not options.no_refresh)
+    if log is None or mode() == "off":
+        return given.judged(rules)
+    text, prefix = without_prefixes(log)
+    try:
+        return given.judged(rules, PlanText(text), check_values=True)
+    except PlanError as error:
+        cause = f'; its lines have prefixes such as "{prefix}", which may be the cause' if prefix else ""
+        raise PlanError(f"{error}{cause}") from None
+
+
+def _review_many(workdir: Workdir, names: tuple[str, ...], options: Options, targets: ReportTargets) -> int:
+    """A unit that failed gives exit code 1 even without --detailed-exitcode, as one unreadable plan does."""
+    if options.text_name or "-" in names:
+        raise click.UsageError("--text and standard input are for a single plan")
+    forms = {options.form, *["markdown"] * bool(targets.file)}
+    combined = ManyPlans(workdir, options.config, not options.no_refresh, forms, _style()).review(names)
+    write_combined(targets, combined)
+    if options.form == "text":
+        print_result(combined_text(combined, _style()))
+    else:
+        print_result(combined_json(combined) if options.form == "json" else combined_markdown(combined))
+    return combined.exit_code if options.detailed_exitcode or combined.exit_code == 1 else 0
+
+
+def _style() -> Style:
+    return Style(os.isatty(1) and not os.environ.get("NO_COLOR"))

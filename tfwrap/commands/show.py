@@ -17,7 +17,7 @@ def run(session: Session) -> int | Handover:
     operands = [*invocation.positionals, *invocation.values("plan")]
     if len(operands) != 1 or operands[0].startswith("-") or not _is_saved_plan(session, operands[0]):
         raise NotWrappableError
-    void_report()
+    void_report(invocation.chdir)
     try:
         session.read_rule_files()
     except RulesError as error:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -22,6 +23,13 @@ def read_source(source: RulesSource) -> RuleFile:
 
 # The units of one review share the files above them.
 _parsed = lru_cache(maxsize=16)(parse_rules)
+
+
+def for_unit(file: RuleFile, path: Path, unit: Path | None) -> RuleFile:
+    """The file at `path` with the rules that hold in the unit's folder. If that is not known, none has a `folder`."""
+    base = Path(os.path.realpath(path.parent))
+    kept = (rule for rule in file.allow if rule.folder is None or (unit and folder_matches(rule.folder, base, unit)))
+    return replace(file, allow=tuple(kept))
 
 
 def folder_matches(glob: str, base: Path, folder: Path) -> bool:

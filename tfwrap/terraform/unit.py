@@ -37,6 +37,14 @@ class Unit:
         return self.folder.relative_to(base).as_posix() if below else self.folder.name
 
 
+def with_workspace(name: str, workspace: str) -> str:
+    return name if workspace == "default" else f"{name} (workspace {workspace})"
+
+
+def without_workspace(name: str) -> str:
+    return name.partition(" (workspace ")[0]
+
+
 _units_of_caches: dict[Path, Path | None] = {}
 
 

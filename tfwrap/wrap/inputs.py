@@ -2,31 +2,64 @@
 
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from tfwrap.errors import PlanError, TfwrapError
-from tfwrap.plan.json_reader import load_plan
+from tfwrap.judge.judgement import Judgement, judge
+from tfwrap.plan.json_reader import NEWER_FORMAT, load_plan
 from tfwrap.plan.json_text import EncryptedPlanError, check_size
 from tfwrap.plan.model import Plan
+from tfwrap.plantext.text import PlanText
+from tfwrap.rules.ruleset import RuleSet
+from tfwrap.terraform.cloud_run import bookmark_json, is_bookmark
+from tfwrap.terraform.terragrunt import cache_of_unit
 from tfwrap.terraform.workdir import Workdir
 
 ZIP_MAGIC = b"PK\x03\x04"
 
 
+class PlanInput(NamedTuple):
+    plan: Plan
+    saved: bytes | None  # the saved plan's file; None if JSON was given
+    made_in: Workdir
+
+    def judged(
+        self, rules: RuleSet, text: PlanText | None = None, *, check_values: bool = False
+    ) -> tuple[Judgement, list[str]]:
+        """The judgement, with a second plan where that could hide more, and the lines to say on stderr."""
+        judgement, notice = judge(self.plan, rules, text, check_values=check_values), None
+        if judgement.to_undo:
+            from tfwrap.wrap.second_plan import hide_knock_ons_in_review
+
+            judgement, notice = hide_knock_ons_in_review(judgement, self.saved, initialised(self.made_in))
+        return judgement, [line for line in (self.plan.newer_format and NEWER_FORMAT, notice) if line]
+
+
 def read_plan_input(name: str, workdir: Workdir, *, refreshed: bool = True) -> Plan:
-    """A saved plan, its JSON, or `-`. Only a saved plan needs Terraform."""
-    data = _read(name, workdir)
+    return open_plan(name, workdir, refreshed=refreshed).plan
+
+
+def open_plan(name: str, workdir: Workdir, *, refreshed: bool = True, made_in: Workdir | None = None) -> PlanInput:
+    """A saved plan, its JSON, or `-`. Only a saved plan needs Terraform, which runs in `made_in` or else `workdir`."""
+    data, home = _read(name, workdir), made_in or workdir
     try:
-        if data.startswith(ZIP_MAGIC):
-            return load_plan(_shown(data, workdir), refreshed=refreshed)
+        if data.startswith(ZIP_MAGIC) or (name != "-" and is_bookmark(workdir.path / name)):
+            return PlanInput(_read_saved(data, home, refreshed), data, home)
         try:
-            return load_plan(data, refreshed=refreshed)
+            return PlanInput(load_plan(data, refreshed=refreshed), None, home)
         except EncryptedPlanError as encrypted:
             try:
-                return load_plan(_shown(data, workdir), refreshed=refreshed)
+                return PlanInput(_read_saved(data, home, refreshed), data, home)
             except TfwrapError:
                 raise encrypted from None
     except PlanError as error:
         raise PlanError(f"{_title(name)}: {error}") from None
+
+
+def initialised(workdir: Workdir) -> Workdir:
+    """Where Terraform has its providers and backend for this folder: under Terragrunt, in the cache."""
+    cache = cache_of_unit(workdir.path.resolve())
+    return Workdir(cache) if cache else workdir
 
 
 def read_text_input(name: str, workdir: Workdir) -> str:
@@ -52,15 +85,18 @@ def _read(name: str, workdir: Workdir) -> bytes:
         raise TfwrapError(f"cannot read {name}: {error.strerror}") from None
 
 
-def _shown(saved_plan: bytes, workdir: Workdir) -> bytes:
+def _read_saved(saved_plan: bytes, workdir: Workdir, refreshed: bool) -> Plan:
     """Through a private copy, since the plan may have come down a pipe."""
-    from tfwrap.terraform.queries import show_json
     from tfwrap.terraform.scratch import Scratch
     from tfwrap.wrap.binary_access import terraform_in
+    from tfwrap.wrap.saved_plan import read_saved_plan
 
-    with terraform_in(workdir) as terraform, Scratch() as scratch:
+    with terraform_in(initialised(workdir)) as terraform, Scratch() as scratch:
+        copy = scratch.path / "plan"
         try:
-            (scratch.path / "plan").write_bytes(saved_plan)
+            copy.write_bytes(saved_plan)
         except OSError as error:
             raise TfwrapError(f"cannot copy the plan to the temp folder: {error.strerror}") from None
-        return show_json(terraform, str(scratch.path / "plan"), [])
+        if is_bookmark(copy):
+            return load_plan(bookmark_json(terraform, str(copy), []), refreshed=refreshed)
+        return read_saved_plan(terraform, str(copy), refreshed=refreshed)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.errors import warn
 from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.streams import encode
+from tfwrap.terraform.streams import decode, encode
 from tfwrap.wrap.guard import guard
 from tfwrap.wrap.saved_plan import PlanSource
 from tfwrap.wrap.session import Session
@@ -70,7 +70,7 @@ def show_plan(
 def show_failure(session: Session, relay: Relay, text: str) -> None:
     """Release the text of a plan that failed, and say so in the reports. Never raises."""
     relay.release(None if text == relay.text else encode(text))
-    _record_failure(session, "planning failed")
+    _record_failure(session, "planning failed", decode(relay.passed_on) + text, decode(relay.errors))
 
 
 def _record(session: Session, analysis: Analysis) -> None:
@@ -90,12 +90,12 @@ def _record(session: Session, analysis: Analysis) -> None:
         warn(f"cannot keep this plan's noise for `tfwrap allow`, because {remembering.fault}")
 
 
-def _record_failure(session: Session, reason: str) -> None:
+def _record_failure(session: Session, reason: str, *printed: str) -> None:
     _forget(session)
     with guard(session.signals):
         from tfwrap.wrap.reports import write_failure
 
-        write_failure(session.reports, reason)
+        write_failure(session.reports, reason, *printed)
 
 
 def _forget(session: Session) -> None:

@@ -31,7 +31,7 @@ class Session:
         self.signals = signals
         self.workdir = Workdir(Path(invocation.chdir or "."))
         self.terraform = Terraform(behind_ci_wrapper(binary), invocation.chdir, signals)
-        self.reports = ReportTargets()
+        self.reports = ReportTargets(self.workdir)
         self.stdout, self.stderr = Output(1), Output(2)
         self.status_is_final = False  # whether Terraform's exit status already accounts for any signal
 

@@ -2,20 +2,25 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from tfwrap.settings import ReportTargets
+from tfwrap.terraform.workdir import Workdir
 
 REASON = "tfwrap did not analyse this plan"
 
 
-def void_report() -> None:
-    """Replace what TFWRAP_REPORT holds by a failure, which stands unless this run writes a report. Never raises."""
+def void_report(chdir: str | None) -> None:
+    """Put a failure in the place of the unit's report, which stands unless this run writes one. Never raises.
+
+    Where units share the target, the failure is written even at first, so that a unit that is killed is not missed.
+    """
     if not os.environ.get("TFWRAP_REPORT"):
         return
     with suppress(Exception):
-        targets = ReportTargets()
+        targets = ReportTargets(Workdir(Path(chdir or ".")))
         targets.step_summary = None
-        if targets.file and targets.file.is_file():
+        if targets.folder or targets.unit.cached or (targets.file and targets.file.is_file()):
             from tfwrap.wrap.reports import write_failure
 
             write_failure(targets, REASON)

@@ -15,7 +15,7 @@ from tfwrap.wrap.stale_report import void_report
 def run_wrapped(command: Callable[[Session], int | Handover], args: list[str], position: int) -> int | Handover:
     """Run `command` for the user's `args`, whose subcommand is at `position`, or hand them to plain Terraform."""
     if makes_plan(args[position:]):
-        void_report()
+        void_report(args[0].partition("=")[2] if position else None)
     binary, signals = find_binary(args), Signals()
     outcome: int | Handover
     try:

@@ -1,0 +1,225 @@
+"""`tfwrap review` over many plans, folders and stored reports."""
+
+import json
+import os
+import re
+import shutil
+import zipfile
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support.corpus import CORPUS, text_of
+from tests.support.plans import plan, resource
+
+NOISY, REAL, CLEAN = "google-router-ranges-reorder", "google-router-range-widened", "builtin-no-changes"
+RULE = text_of(NOISY, "rules.toml")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """Adds a unit and, where Terragrunt's --json-out-dir would put it, its plan."""
+    (tmp_path / ".git").mkdir()
+
+    def add(name, content, rules=None):
+        for folder in (tmp_path / name, tmp_path / "plans" / name):
+            folder.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name / "terragrunt.hcl").touch()
+        if rules:
+            (tmp_path / name / ".tfwrap.toml").write_text(rules)
+        is_case = content in (NOISY, REAL, CLEAN)
+        (tmp_path / "plans" / name / "tfplan.json").write_text(text_of(content, "plan.json") if is_case else content)
+
+    return add
+
+
+def rows(done):
+    return [tuple(re.split(r"  +", line)[:2]) for line in done.stdout.rpartition("\nunit ")[2].splitlines()[1:-2]]
+
+
+def test_each_plan_is_judged_under_its_units_rules(cli, repo):
+    for unit in (("a-clean", CLEAN), ("b-stage", NOISY, RULE), ("c-prod", NOISY), ("d-real", REAL, RULE)):
+        repo(*unit)
+    done = cli("review", "plans", "--detailed-exitcode")
+    assert (done.returncode, done.stderr) == (2, "")
+    assert rows(done) == [
+        ("d-real", "changes"),
+        ("c-prod", "changes"),
+        ("b-stage", "all hidden"),
+        ("a-clean", "no changes"),
+    ]
+    assert "No changes" not in done.stdout + cli("review", "plans", "--format", "markdown").stdout
+    assert cli("review", "plans").returncode == 0
+    assert cli("review", "plans/a-clean", "plans/b-stage/tfplan.json", "--detailed-exitcode").returncode == 0
+    # The rules of the folder that the review runs in do not reach other units.
+    assert ("c-prod", "changes") in rows(cli("-chdir=b-stage", "review", "../plans"))
+
+    report = json.loads(cli("review", "plans", "--format", "json").stdout)
+    alone = json.loads(cli("-chdir=b-stage", "review", "../plans/b-stage/tfplan.json", "--format", "json").stdout)
+    assert (report["version"], report["changes_pending"], report["units"][2]) == (1, True, alone | {"name": "b-stage"})
+
+
+def test_the_folder_key_narrows_a_rule_to_some_units(cli, repo, tmp_path, monkeypatch):
+    for name in ("live/stage/app", "live/prod/app"):
+        repo(name, NOISY)
+    (tmp_path / "live/.tfwrap.toml").write_text(RULE + 'folder = "stage/**"\n')
+    expected = [("live/prod/app", "changes"), ("live/stage/app", "all hidden")]
+    assert rows(cli("review", "plans")) == rows(cli("review", "plans", "--config", "live/.tfwrap.toml")) == expected
+    assert "(1 rule, 1 for other folders)" in cli("-chdir=live/prod/app", "doctor").stdout
+    # A copy elsewhere no longer says which folders were meant.
+    shutil.copy(tmp_path / "live/.tfwrap.toml", tmp_path / "plans/copy.toml")
+    assert "all hidden" not in dict(rows(cli("review", "plans", "--config", "plans/copy.toml"))).values()
+
+
+@pytest.mark.parametrize(("rules", "result"), [(RULE, "all hidden"), (RULE + 'folder = "**"\n', "changes")])
+def test_a_plan_without_a_unit_gets_only_the_rules_of_every_unit(cli, repo, tmp_path, rules, result):
+    repo("gone", NOISY)
+    repo("here", CLEAN, RULE)
+    shutil.rmtree(tmp_path / "gone")
+    (tmp_path / ".tfwrap.toml").write_text(rules)
+    done = cli("-chdir=here", "review", "../plans")
+    assert ("gone", result) in rows(done)
+    assert "found no unit for gone" in done.stderr
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown"])
+@pytest.mark.parametrize(
+    ("content", "rules", "cause"),
+    [
+        ("", None, "is empty"),
+        (text_of(NOISY, "plan.json")[:900], None, "truncated"),
+        ('{"format_version": "1.0"}', None, "a state"),
+        (json.dumps(plan() | {"errored": True}), None, ""),
+        ('{"version": 1, "error": "planning failed"}', None, "planning failed"),
+        ('{"version": 1, "changes_pending": false}', None, "damaged"),
+        ('{"version": 2, "error": "x"}', None, "later version"),
+        (NOISY, "[[allow", "not valid TOML"),
+    ],
+    ids=range(8),
+)
+def test_a_unit_that_failed_is_never_clean(cli, repo, form, content, rules, cause):
+    repo("bad", content, rules)
+    repo("good", CLEAN)
+    done = cli("review", "plans", "--format", form)
+    assert done.returncode == 1
+    assert cause in done.stdout
+    assert "No changes" not in done.stdout
+    if form == "json":
+        assert [json.loads(done.stdout)[field] for field in ("errored", "changes_pending")] == [True, True]
+    else:
+        assert "2 units: 1 that failed, 1 without changes." in done.stdout
+
+
+def test_missing_inputs_are_errors(cli, repo, tmp_path):
+    repo("good", CLEAN)
+    (tmp_path / "empty").mkdir()
+    assert rows(cli("review", "plans", "typo.json", "empty")) == [
+        ("empty", "FAILED"),
+        ("typo.json", "FAILED"),
+        ("good", "no changes"),
+    ]
+    assert "--text" in cli("review", "plans", "--text", "plan.txt").stderr
+
+
+def test_other_files_are_passed_over_and_a_plan_counts_once(cli, repo, tmp_path):
+    repo("app", CLEAN)
+    folder = tmp_path / "plans/app"
+    for name, text in {"a.tfvars.json": '{"version": 1}', "x.tfstate": '{"version": 4}', "plan.txt": "text"}.items():
+        (folder / name).write_text(text)
+    for name, member in (("lambda.zip", "main.py"), ("tfplan.tfplan", "tfplan")):
+        with zipfile.ZipFile(folder / name, "w") as archive:
+            archive.writestr(member, "")
+    os.utime(folder / "tfplan.tfplan", (0, 0))
+    assert rows(cli("review", "plans", "plans/app")) == [("app", "no changes")]
+    os.utime(folder / "tfplan.tfplan", (2**32, 2**32))  # The JSON is now that of an older plan.
+    assert rows(cli("review", "plans")) == [("app (tfplan.tfplan)", "FAILED"), ("app (tfplan.json)", "no changes")]
+
+
+def test_terragrunts_own_report_adds_the_units_that_left_no_plan(cli, repo, tmp_path):
+    repo("live/app", CLEAN)
+    results = {"app": "succeeded", "db": "failed", "dns": "early exit", "old": "excluded", "lost": "succeeded"}
+    runs = [{"Name": name, "Result": result, "Cause": "s3cr3t"} for name, result in results.items()]
+    (tmp_path / "plans/run.json").write_text(json.dumps(runs))
+    done = cli("-chdir=live", "review", "../plans")
+    assert rows(done) == [("db", "FAILED"), ("dns", "FAILED"), ("lost", "FAILED"), ("live/app", "no changes")]
+    assert "s3cr3t" not in done.stdout
+
+
+def test_stored_reports_combine_as_their_plans_do(cli, repo, tmp_path, monkeypatch):
+    units = {"stage": (NOISY, RULE), "prod": (REAL,), "dev": (CLEAN,)}
+    for name, unit in units.items():
+        repo(name, *unit)
+    expected = [cli("review", "plans", "--format", form).stdout for form in ("text", "json", "markdown")]
+    monkeypatch.setenv("TFWRAP_REPORT", "reports/new/")
+    cli("-chdir=dev", "review", CORPUS / REAL / "plan.json")  # replaced below
+    for name in units:
+        cli(f"-chdir={name}", "review", f"../plans/{name}/tfplan.json")
+    assert [cli("review", "reports", "--format", form).stdout for form in ("text", "json", "markdown")] == expected
+
+
+def test_workspaces_of_one_folder_keep_their_own_reports(cli, repo, monkeypatch):
+    repo("app", CLEAN)
+    monkeypatch.setenv("TFWRAP_REPORT", "reports/")
+    for workspace, case in (("prod", REAL), ("default", CLEAN)):
+        monkeypatch.setenv("TF_WORKSPACE", workspace)
+        cli("-chdir=app", "review", CORPUS / case / "plan.json")
+    assert rows(cli("review", "reports")) == [("app (workspace prod)", "changes"), ("app", "no changes")]
+
+
+@pytest.mark.parametrize("name", ["report.md", "report.json"])
+def test_a_shared_file_is_clean_only_when_all_its_units_are(cli, repo, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("TFWRAP_REPORT", name)
+
+    def report_after(unit, case):
+        repo(unit, case)
+        cli(f"-chdir={unit}", "review", CORPUS / case / "plan.json")
+        return (tmp_path / name).read_text()
+
+    def is_clean(report):
+        return not json.loads(report)["changes_pending"] if name.endswith("json") else "No changes" in report
+
+    assert not is_clean(report_after("prod", REAL))
+    report_after("dev", CLEAN)
+    assert not is_clean(report := report_after("stage", CLEAN))
+    assert "google_compute_router" in report
+    assert ("advertised_ip_ranges" in report) and report == report_after("stage", CLEAN)
+    assert is_clean(report_after("prod", CLEAN))
+    report_after("prod", REAL)
+    (tmp_path / name).unlink()
+    assert "prod" not in report_after("dev", CLEAN)
+
+
+def long_plan(lines):
+    return json.dumps(
+        plan(resource({"x": [f"old {n} ```" for n in range(lines)]}, {"x": [f"é{n}" for n in range(lines)]}))
+    )
+
+
+def test_five_hundred_units_fit_one_comment_and_what_is_cut_is_counted(cli, repo):
+    for number in range(500):
+        repo(f"live/{'region-' * 12}/unit-{number}", long_plan(60) if number % 2 else json.dumps(plan()))
+    repo("z|`<b>@failed", "")
+    comment = cli("review", "plans", "--format", "markdown").stdout
+    assert 60_000 < len(comment.encode()) < 65_000
+    assert comment.startswith("## 501 units: 250 with changes, 1 that failed, 250 without changes.")
+    html = MarkdownIt().enable("table").render(comment)
+    assert "<td><code>z|`&lt;b&gt;@failed</code></td>\n<td>FAILED</td>" in html
+    cut = re.search(r"rows of (\d+) units without changes, the details of (\d+) units", comment)
+    assert html.count("<tr>") - 1 + int(cut[1]) == 501
+    assert html.count("<h3>") + int(cut[2]) == 251
+
+
+def test_the_step_summary_stays_under_a_mebibyte(cli, repo, tmp_path, monkeypatch):
+    summary = tmp_path / "summary"
+    summary.write_text("x" * 880_000 + "\n")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    repo("app", long_plan(600))
+    for _ in range(6):
+        cli("-chdir=app", "review", "../plans/app/tfplan.json", "--format", "markdown")
+    assert summary.read_text().count("1 to change") == 6
+    assert "Cut to fit" in summary.read_text()
+    summary.write_text("x" * (2**20 - 700) + "\n")
+    for _ in range(6):
+        cli("-chdir=app", "review", "../plans/app/tfplan.json", "--format", "markdown")
+    assert summary.stat().st_size <= 2**20
+    assert summary.read_text().count("The summary is full") == 1

@@ -1,0 +1,83 @@
+"""A report file that several units write in turn, and that must not read as the last one's alone.
+
+What each unit contributed is kept in the user's state folder: its JSON report, and where its Markdown stands in the
+file. That record counts only while the file is as tfwrap left it, so deleting the file starts anew.
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import platformdirs
+
+from tfwrap.errors import PlanError
+from tfwrap.render.combined import combined_json
+from tfwrap.render.combined_markdown import combined_markdown, section
+from tfwrap.report.units import Combined, UnitReport, stored_unit
+
+
+def write_report_file(path: Path, key: str, unit: UnitReport) -> None:
+    """Put this report in the place of the last one with its `key`, beside those of other units. Raises OSError."""
+    if path.exists() and not path.is_file():  # such as a link to /dev/stdout
+        path.write_bytes(_drawn(path, [unit]).encode())
+        return
+    with path.open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # Terragrunt plans its units at once.
+        file.seek(0)
+        units = _recall(path, file.read()) | {key: unit}
+        text = _drawn(path, list(units.values()))
+        file.truncate(0)
+        file.write(text.encode())
+        file.flush()
+        _remember(path, text, units)
+
+
+def _drawn(path: Path, units: list[UnitReport]) -> str:
+    if not _is_json(path):
+        return combined_markdown(Combined(units))
+    if len(units) == 1:
+        return json.dumps(units[0].as_json()) + "\n"
+    # Readers of this file expect one plan's fields. They get all units' together.
+    combined = Combined(units)
+    lists = {
+        field: [entry | {"unit": unit.name} for unit in combined.units for entry in unit.fields.get(field, ())]
+        for field in ("resources", "outputs")
+    }
+    failed = [unit.name for unit in combined.units if "error" in unit.fields]
+    return combined_json(combined, **({"error": f"no report for {', '.join(failed)}"} if failed else lists))
+
+
+def _recall(path: Path, content: bytes) -> dict[str, UnitReport]:
+    with suppress(OSError, ValueError, KeyError, TypeError, PlanError):
+        record = json.loads(_record(path).read_bytes())
+        if record["digest"] == hashlib.sha256(content).hexdigest():
+            text = content.decode()
+            return {
+                key: replace(stored_unit(report, ""), markdown=text[start:end])
+                for key, report, start, end in record["units"]
+            }
+    return {}
+
+
+def _remember(path: Path, text: str, units: dict[str, UnitReport]) -> None:
+    entries = []
+    for key, unit in units.items():
+        drawn = unit.markdown if len(units) == 1 or _is_json(path) else section(unit)
+        start = text.find(drawn)  # A section that was cut is not found, and is outlined from then on.
+        entries.append([key, unit.as_json(), start, start + len(drawn) * (start >= 0)])
+    with suppress(OSError):
+        _record(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _record(path).write_text(json.dumps({"digest": hashlib.sha256(text.encode()).hexdigest(), "units": entries}))
+
+
+def _is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _record(path: Path) -> Path:
+    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
+    return platformdirs.user_state_path("tfwrap") / f"report-{name}.json"
