@@ -5,6 +5,7 @@ from functools import partial
 
 import click
 
+from tfwrap.commands.plan_arguments import TakesPlanArguments, plan_invocation
 from tfwrap.errors import TfwrapError, printable
 from tfwrap.fix.arrange import Edit, Refusal, arrange, orders_of
 from tfwrap.fix.messages import explain
@@ -18,14 +19,9 @@ from tfwrap.fix.trial import Trial
 from tfwrap.fix.variables import RootVariables
 from tfwrap.settings import load_rules
 from tfwrap.terraform.apply_steps import read_once_file
-from tfwrap.terraform.arguments import (
-    KNOWN_FLAGS,
-    Invocation,
-    NotWrappableError,
-    parse_invocation,
-)
 from tfwrap.terraform.process import Terraform
 from tfwrap.terraform.queries import release
+from tfwrap.terraform.terragrunt import cache_of_unit
 from tfwrap.terraform.workdir import Workdir
 from tfwrap.wrap.binary_access import terraform_in
 from tfwrap.wrap.quiet_plan import PlanningError, quiet_plan
@@ -33,24 +29,7 @@ from tfwrap.wrap.quiet_plan import PlanningError, quiet_plan
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-class _TakesPlanArguments(click.Command):
-    """Keeps what follows `--` apart, where click would take its first word for the ADDRESS."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        cut = args.index("--") if "--" in args else len(args)
-        for word in args[:cut]:
-            if word[1:].partition("=")[0] in KNOWN_FLAGS["plan"]:
-                flag = word.partition("=")[0]
-                raise click.UsageError(f"{flag} is an argument of the plan, and goes after `--`", ctx)
-        rest = super().parse_args(ctx, args[:cut])
-        ctx.params["plan_arguments"] = args[cut + 1 :]
-        return rest
-
-    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- PLAN_ARGUMENTS]"]
-
-
-@click.command(cls=_TakesPlanArguments, short_help="Put the configuration's lists in the order that the API returns")
+@click.command(cls=TakesPlanArguments, short_help="Put the configuration's lists in the order that the API returns")
 @click.argument("address", required=False)
 @click.option("--dry-run", is_flag=True, help="Show the edit and write nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Write without asking.")
@@ -61,7 +40,11 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     The edit is kept only if a second plan shows the reorder gone and nothing new pending.
     """
 
-    invocation, rules = _invocation(workdir, plan_arguments), load_rules(workdir)
+    invocation, rules = plan_invocation("fix", plan_arguments), load_rules(workdir)
+    if name := read_once_file(invocation, workdir):
+        raise TfwrapError(f"fix plans more than once, and {name} can be read only once")
+    if cache_of_unit(workdir.path.resolve()):  # Here Terraform has neither the unit's state nor its inputs.
+        raise TfwrapError("Terragrunt plans this unit in its cache; `terragrunt run -- fix` tells the API's order")
 
     def plan(terraform: Terraform, doing: str) -> Survey:
         return survey(*quiet_plan(terraform, workdir, invocation, doing), rules)
@@ -95,22 +78,6 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     _explain(trial.refusals, orders_of(trial.kept), apart=bool(trial.kept))
     _say(["", trial.outcome])
     return 0 if trial.kept else 1
-
-
-def _invocation(workdir: Workdir, plan_arguments: list[str]) -> Invocation:
-
-    try:
-        invocation = parse_invocation(["plan", *plan_arguments], 0)
-    except NotWrappableError as error:
-        raise TfwrapError(error.reason or "fix cannot plan with these arguments") from None
-    if invocation.positionals:
-        raise TfwrapError("only flags may follow `--`; an ADDRESS goes before it")
-    for flag in ("destroy", "refresh-only"):
-        if invocation.is_on(flag):
-            raise TfwrapError(f"fix needs a normal plan, and cannot take -{flag}")
-    if name := read_once_file(invocation, workdir):
-        raise TfwrapError(f"fix plans more than once, and {name} can be read only once")
-    return invocation
 
 
 def _show(edits: list[Edit]) -> None:
