@@ -26,6 +26,7 @@ APPLIED_WHOLE = "skip_apply cannot leave an update out of a remote run\n"
 EXTRAS = {
     "noise": "",
     "mixed": 'resource "terraform_data" "new" {}',
+    "knock-on": 'resource "terraform_data" "follower" { input = terraform_data.hosts.output[0] }',
     "failed": 'resource "terraform_data" "bad" { input = file("${terraform_data.hosts.id}.missing") }',
 }
 _recordings = {}
@@ -37,7 +38,9 @@ def cloud(tmp_path, make_project):
 
     def plays(name):
         if name not in _recordings:
-            worker = make_noisy(make_project(NEWEST, f"worker-{name}"))
+            worker = make_project(NEWEST, f"worker-{name}")
+            worker.write("extra.tf", EXTRAS[name] if name == "knock-on" else "")
+            make_noisy(worker)
             worker.write("extra.tf", EXTRAS[name])
             _recordings[name] = service.record(worker)
         server.recording = _recordings[name]
@@ -177,6 +180,14 @@ def test_a_version_manager_chooses_the_same_version_in_the_private_folder(cloud,
     args = [f"-chdir={project.path}", "plan", "-detailed-exitcode"]
     done = run([TFWRAP, *args], cwd=project.path.parent, env=project.env)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_knock_on_hides_nothing_more_in_a_remote_plan_and_says_so(cloud, connect):
+    cloud.plays("knock-on")
+    project = connect(rule=RULE + "knock_on = true\n")
+    _, wrapped = side_by_side(cloud, project, calling(project, "plan", "-detailed-exitcode"))
+    assert (wrapped.status, BLOCK in wrapped.stdout, "# terraform_data.follower" in wrapped.stdout) == (2, False, True)
+    assert re.fullmatch(r"tfwrap: .*remote.*\n", wrapped.stderr)
 
 
 def test_a_failed_plan_is_terraforms_own(cloud, connect):
@@ -344,3 +355,29 @@ def test_local_execution_mode_hides_and_skips(provider, cloud, connect, spec, ba
     assert (done.returncode, done.stderr) == (0, "")
     assert [(call.action, call.type) for call in provider.sent()] == [("create", "demo_thing")]
     assert (cloud.runs, cloud.locked) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("spec", "backend"),
+    [("terraform=1.3.9", "cloud"), (NEWEST, "cloud"), (NEWEST_TOFU, "cloud"), ("terraform=1.10.3", "remote")],
+)
+def test_the_second_plan_sends_nothing_to_the_server(provider, cloud, connect, spec, backend):
+    cloud.mode = "local"
+    rule = SORTED_RULE + 'computed = ["version", "qualified_id"]\n'
+    project = connect(spec, backend, rule)
+    project.write(
+        "main.tf",
+        """
+        resource "demo_versioned" "x" { items = ["b", "a"] }
+        resource "demo_thing" "follower" { note = demo_versioned.x.qualified_id }
+        """,
+    )
+    project.must("apply", "-auto-approve")
+    outcomes = []
+    for knock_on in ("false", "true"):
+        project.write(".tfwrap.toml", f"{rule}knock_on = {knock_on}\n")
+        cloud.requests.clear()
+        done = project.tfwrap("plan", "-detailed-exitcode")
+        outcomes.append((done.returncode, done.stderr, sorted(cloud.requests)))
+    requests = outcomes[0][2]
+    assert outcomes == [(2, "", requests), (0, "", requests)]
