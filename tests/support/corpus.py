@@ -27,6 +27,12 @@ def plan_of(name):
     return json.loads(text_of(name, "plan.json"))
 
 
+def recorded(name):
+    """The JSON and the text of a plan in tests/recorded."""
+    path = CORPUS.with_name("recorded") / name
+    return json.loads(path.with_suffix(".json").read_text()), path.with_suffix(".txt").read_bytes().decode()
+
+
 def entries(report):
     return {entry["address"]: entry for entry in json.loads(report)["resources"]}
 

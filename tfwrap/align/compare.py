@@ -46,6 +46,7 @@ class Aligner:
     sets: Callable[[], Set[Path]]  # the collections that Terraform's text shows to have no order
     trusts_read_only: bool = True
     folds: bool = False  # whether known bugs give way to a real change beside them
+    renews: bool = False  # whether all that the provider computes for a new object gives way too
     explained: dict[tuple[Place, str], Excuse] = field(default_factory=dict)
     folded: dict[Path, None] = field(default_factory=dict)
 
@@ -121,6 +122,8 @@ class Aligner:
                 if excuses[0].stands_alone:
                     self.explained[place, "computed"] = excuses[0]
                 return Edit(old, new, Kind.COMPUTED, 0)
+        if self.renews and after == Unknown(Origin.PROVIDER):
+            return Edit(old, new, Kind.COMPUTED, 0)
         if nulls.excuse(difference, prove):
             return Edit(old, new, Kind.EMPTIED, 0)
         if NoValue.ABSENT in (before, after):

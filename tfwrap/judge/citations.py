@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tfwrap.align.tree import Noise
 from tfwrap.judge.findings import Finding
 from tfwrap.report.model import Citation, Verdict
 from tfwrap.rules.selection import CheckedRule, Status
@@ -22,7 +23,7 @@ def _in_view(finding: Finding) -> Iterator[Citation]:
     for found in finding.noisy_lists:
         if found.diff.moved and (entry := finding.place_of(found).ordered):
             yield Citation(entry.reason, entry.link, entry.built_in)
-        elif not found.diff.known_bugs:
+        elif found.diff.noise in (Noise.ORDER, Noise.CHURN):
             describing += [checked for checked in finding.rules_on(found) if checked.rule.kind == "reorder"]
     for checked in describing:
         if checked.status is not Status.OUTGROWN if checked.rule.built_in else finding.verdict is not Verdict.MIXED:

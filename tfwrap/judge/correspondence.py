@@ -56,9 +56,7 @@ def _may_lack_block(change: Change, text: PlanText) -> bool:
     """Terraform prints no block for a data source that goes. A block of an unknown shape stays as it is."""
     if change.action == "delete" and change.mode == "data":
         return True
-    return change.action != "update" and any(
-        line.lstrip().startswith(f"# {change.address} ") for line in text.unread_lines
-    )
+    return any(line.lstrip().startswith(f"# {change.address} ") for line in text.unread_lines)
 
 
 def check_same_values(change: Change, text: PlanText, block: Block) -> None:

@@ -18,15 +18,19 @@ def count_changes(diff: ObjectDiff) -> Counts:
             counted += [edit for key, edit in maps[name].items() if all(edit != known.get(key) for known in originals)]
         else:
             counted.append(field)
-    return Counts(**Counter(kind for field in counted for kind in _kinds(field)))
+    kinds = Counter(kind for field in counted for kind in _kinds(field))
+    # Terraform often prints no line for "" turning null, so that counts only where it is why a change stays in view.
+    blanks = 0 if kinds["edits"] else kinds["blanks"]
+    return Counts(kinds["edits"], kinds["unknowns"], kinds["emptied"] + blanks)
 
 
 def _kinds(diff: Diff) -> Iterator[str]:
-    """The field of `Counts` for each real difference."""
+    """What each real difference counts as."""
     if not diff.real:
         return
     if isinstance(diff, Edit):
-        yield "emptied" if diff.after is None and is_zero(diff.before) else _kind_of(diff.after)
+        emptied = diff.after is None and is_zero(diff.before)
+        yield ("blanks" if diff.before == "" else "emptied") if emptied else _kind_of(diff.after)
     elif isinstance(diff, SecretDiff):
         yield _kind_of(diff.after)
     elif isinstance(diff, ListDiff):

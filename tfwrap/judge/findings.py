@@ -6,6 +6,7 @@ from functools import cache
 
 from tfwrap.align.compare import Aligner
 from tfwrap.align.tree import FoundList, ObjectDiff, find_lists
+from tfwrap.judge.counts import count_changes
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import Path
 from tfwrap.proof.decide import Decision, scope_of
@@ -75,7 +76,8 @@ def find(
         verdict = Verdict.KNOWN_BUG
     else:
         verdict = Verdict.REORDER if any(found.diff.moved for found in lists) else Verdict.CHANGED
-    if verdict is Verdict.MIXED and explained and change.action == "update":
-        diff = replace(aligner, folds=True).align(values.before, values.after, scope)
+    replaces = change.action == "replace"
+    if verdict is Verdict.MIXED and (replaces or explained) and count_changes(diff).edits:
+        diff = replace(aligner, folds=not replaces, renews=replaces).align(values.before, values.after, scope)
         lists = list(find_lists(diff))
     return Finding(change, selection, decision, verdict, diff, lists, explained, list(aligner.folded))

@@ -21,7 +21,7 @@ from tfwrap.proof.excuses import Excuse
 from tfwrap.proof.upstream import Upstream
 from tfwrap.report.model import Item, Report, Verdict
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.rules.selection import Selection
+from tfwrap.rules.selection import LiveRules, Selection
 
 
 def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_values: bool = False) -> Judgement:
@@ -29,10 +29,12 @@ def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_val
     if text:
         check_same_plan(plan, text)
     selections = {change: selection_for(change, rules) for change in (*plan.changes, *plan.outputs, *plan.drift)}
-    decisions = decide(plan, lambda change: selections[change].live)
+    blocks = blocks_of(plan, text) if text else {}
+    # A block that cannot be read cannot be taken out of the text either.
+    unread = {change for change in plan.changes if change not in blocks} if text else set()
+    decisions = decide(plan, lambda change: LiveRules() if change in unread else selections[change].live)
 
     upstream = Upstream(plan, {change for change, decision in decisions.items() if isinstance(decision, list)})
-    blocks = blocks_of(plan, text) if text else {}
     findings = {
         change: find(
             plan,
@@ -44,9 +46,10 @@ def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_val
         )
         for change, selection in selections.items()
     }
-    for change in plan.changes if text and check_values else ():
-        if text and change in blocks and findings[change].verdict is not Verdict.CHANGED:
-            check_same_values(change, text, blocks[change])
+    if text and check_values:
+        for change in plan.changes:
+            if change in blocks and findings[change].verdict is not Verdict.CHANGED:
+                check_same_values(change, text, blocks[change])
     return Judgement(plan, rules, text, findings)
 
 

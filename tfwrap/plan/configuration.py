@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from tfwrap.plan.values import Origin, Path, Value
+from tfwrap.plan.values import Flag, Origin, Path, Value
 
 # Beyond this many sibling blocks, telling them apart costs more than it is worth.
 MAX_BLOCKS = 300
@@ -107,6 +107,7 @@ class Source:
 
 
 UNSEEN = Source(None)
+_SCALARS = (str, int, Flag)
 _NULL = Expression(is_constant=True)
 
 
@@ -120,7 +121,7 @@ def _could_yield(block: Body, element: Value) -> bool:
         return False
     for name, expression in block.items():
         constant, planned = expression.constant if isinstance(expression, Expression) else None, element.get(name)
-        comparable = isinstance(constant, (str, int)) and isinstance(planned, (str, int))
+        comparable = isinstance(constant, _SCALARS) and isinstance(planned, _SCALARS)
         if comparable and str(constant).lower() != str(planned).lower():
             return False
     return True

@@ -8,7 +8,7 @@ import yaml
 
 from tfwrap.plan.values import FALSE, MAX_DEPTH, TRUE, Flag, Value, Verbatim, from_json
 
-MAX_CHARACTERS = 1 << 20
+MAX_CHARACTERS = 1 << 18
 MAX_ALIASED_VALUES = 10_000
 
 # Unquoted text that is something other than a string in YAML 1.1 or 1.2.

@@ -34,6 +34,8 @@ def decide_alone(plan: Plan, change: Change, live: LiveRules, *, is_drift: bool 
         return obstacle
     if not live.allow:
         return Obstacle(Cause.NO_RULE)
+    if change.is_output and change.has_unknowns:  # Only the configuration feeds an output.
+        return Obstacle(Cause.UNKNOWN_INPUT)
     if path := configured_field(plan, change, live):
         return Obstacle(Cause.READ_ONLY_IS_SET, path)
     values = change.values

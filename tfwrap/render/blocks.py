@@ -81,7 +81,7 @@ class Blocks:
         if not (spliced := self._splice(item, text, block)):
             return patches
         patches += [Patch(block.opener, block.opener, self._notes(item)), *spliced.patches]
-        if item.action == "update":  # In a replacement, the new ids are part of the news.
+        if item.action == "update" or item.counts.edits:  # If noise forces a replacement, the new ids are the news.
             patches += [Patch(block.opener + 1, block.opener + 1, self._fold_lines(item)), *spliced.folds]
         return patches
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from tfwrap.align.pairing import is_composite
 from tfwrap.align.tree import (
     Diff,
     DocumentDiff,
@@ -20,7 +21,7 @@ from tfwrap.align.tree import (
 from tfwrap.plan.values import Value
 from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
-from tfwrap.render.style import SENSITIVE, Style, count, field_name, listing, quote
+from tfwrap.render.style import SENSITIVE, WIDTH, Style, count, field_name, listing, quote
 from tfwrap.render.syntax import Syntax
 from tfwrap.render.values import ValuePainter, inline, is_multiline, labels
 
@@ -69,6 +70,9 @@ class ChangePainter:
             self._style.line(column, " ", written[name].replace(field_name(name), dotted_name(name)) + text)
             for name, text in context.items()
         ]
+        together = ", ".join(f"{dotted_name(name)} = {text}" for name, text in context.items())
+        if len(lines) > 1 and column + len(together) <= WIDTH:
+            lines, written = [self._style.line(column, " ", together)], labels(attributes)
         for name in attributes:
             lines += self.change(column, written[name], changed[name])
         if zeroed:
@@ -76,7 +80,6 @@ class ChangePainter:
         rest = {name: value for name, value in diff.after.items() if name not in {*context, *changed, *zeroed}}
         lines += self._unchanged_lines(column, rest, is_block)
         for name, field in blocks.items():
-            lines += [""] if lines else []
             lines += self.elements(column, field, Layout(block=name))
         return lines
 
@@ -135,7 +138,7 @@ class ChangePainter:
                 moved += 1
             elif element.moved or is_visible(element.diff):
                 lines += self._moved_or_edited(column, diff, element, layout, identities)
-            elif element.displaced and not diff.is_set:
+            elif element.displaced and not diff.is_set and is_composite(diff.after[element.new]):
                 shifted.append(element)
             elif element.diff:
                 churned += 1
@@ -151,11 +154,14 @@ class ChangePainter:
             lines += self._zeroed_lines(column, diffs, f" in {where}{names(zeroed)}")
         if moved:
             lines += self._style.comment(column, f"{count(moved, 'move')} cut to save room")
+        # In an attribute, the position of an added or removed element already tells how many others there are.
+        counted = not layout.block and not diff.is_set and len(diff.before) != len(diff.after)
         if shifted:
-            lines += self._style.comment(column, f"{_shift(shifted, layout)}: {names(shifted)}")
+            named = self._style.comment(column, f"{_shift(shifted, layout)}: {names(shifted)}")
+            lines += named if len(named) == 1 else self._style.comment(column, _shift(shifted, layout)) * (not counted)
         if churned:
             lines += self._style.comment(column, f"{count(churned, layout.noun)} with only noise hidden")
-        if unchanged and layout.counts_unchanged:
+        if unchanged and layout.counts_unchanged and not (counted and lines):
             lines += self._style.comment(column, f"{count(unchanged, f'unchanged {layout.noun}')} hidden")
         return lines
 
@@ -171,7 +177,7 @@ class ChangePainter:
         remark = self._remark(where if placed else "", bug if element.known_bug else "")
         if layout.block:
             return self._values.block(column, symbol, layout.block, value, remark)
-        return self._values.value(column, symbol, "", value, ",", remark)
+        return self._values.element(column, symbol, value, remark)
 
     def _moved_or_edited(
         self, column: int, diff: ListDiff, element: Element, layout: Layout, identities: Identities

@@ -27,10 +27,11 @@ _OBSTACLES = {
     Cause.RULE_LAPSED: "the rule for {path} {detail}",
     Cause.MODE: "TFWRAP_MODE hides nothing",
 }
+_KNOWN_BUG = "a known bug matches"
 _NOISE = {
     Noise.ORDER: "order differs in",
     Noise.SHIFT: "other elements only shift in",
-    Noise.CHURN: "untouched elements churn in",
+    Noise.CHURN: "the rest is noise in",
     Noise.REPRINT: "edited elements are redrawn in",
 }
 
@@ -56,30 +57,35 @@ def notes_for(item: Item) -> list[Note]:
     if item.verdict is Verdict.CHANGED:
         return []
     warnings = [Note(text, is_warning=True) for text in dict.fromkeys(_warnings(item))]
-    return [*map(Note, _joined(list(_findings(item)))), *warnings, *map(Note, _advice(item, bool(warnings)))]
+    return [*map(Note, _findings(item)), *warnings, *map(Note, _advice(item, bool(warnings)))]
 
 
 def cause_note(item: Item) -> list[Note]:
-    """For a change in view that waits on resources with only noise."""
+    """For a change in view that waits on resources with only noise. A long address loses their common module."""
     if not item.waits_on:
         return []
-    return [Note(f"may be caused by noise in {listing(item.waits_on, 1)}")]
+    note = f"may be caused by noise in {listing(item.waits_on, 1)}"
+    module = item.address.rpartition(f"{'data.' * (item.mode == 'data')}{item.type}.{item.name}")[0]
+    return [Note(note if len(note) <= ROOM + 4 else note.replace(f" in {module}", " in ", 1))]
 
 
-def _findings(item: Item) -> Iterator[str]:
-    reordered = [found.name for found in item.lists if found.moved]
-    edits, unknowns, emptied = item.counts
+def _findings(item: Item) -> list[str]:
+    """One line, unless a reorder or a known bug would not be named on it. Lesser noise shows in the drawing."""
     if item.verdict is Verdict.REORDER:
-        yield "only order differs" if item.mode == "output" else _naming("only order differs, in", reordered)
-        return
-    numbers = {"real change": edits, "unknown value": unknowns, "emptied field": emptied}
-    if item.verdict is Verdict.MIXED:
-        yield ", ".join(count(number, noun) for noun, number in numbers.items() if number)
-    if item.known_bugs:
-        yield _naming("a known bug matches", item.known_bugs)
-    for noise, phrase in _NOISE.items():
-        if names := [found.name for found in item.lists if found.noise is noise]:
-            yield _naming(phrase, names)
+        reordered = [found.name for found in item.lists if found.moved]
+        return ["only order differs" if item.mode == "output" else _naming("only order differs, in", reordered)]
+    numbers = zip(item.counts, ("real change", "unknown value", "emptied field"), strict=True)
+    counted = ", ".join(count(number, noun) for number, noun in numbers if number)
+    lines = [counted] if counted else []
+    places = {phrase: [found.name for found in item.lists if found.noise is noise] for noise, phrase in _NOISE.items()}
+    for phrase, names in {_KNOWN_BUG: list(item.known_bugs), **places}.items():
+        if not names:
+            continue
+        if lines and len(longer := _naming(f"{lines[-1]}; {phrase}", names)) <= ROOM + 2:
+            lines[-1] = longer
+        elif not lines or phrase in (_KNOWN_BUG, _NOISE[Noise.ORDER]):
+            lines.append(_naming(phrase, names))
+    return lines
 
 
 def _warnings(item: Item) -> Iterator[str]:
@@ -119,11 +125,3 @@ def _naming(phrase: str, names: Sequence[str]) -> str:
 
 def _short(name: str, room: int) -> str:
     return name if len(name) <= room else name.rpartition(".")[2]
-
-
-def _joined(clauses: list[str]) -> list[str]:
-    lines = clauses[:1]
-    for clause in clauses[1:]:
-        joined = f"{lines[-1]}; {clause}"
-        lines[-1:] = [joined] if len(joined) <= ROOM + 3 else [lines[-1], clause]
-    return lines

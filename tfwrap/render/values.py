@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from tfwrap.errors import printable
 from tfwrap.plan.values import Document, Secret, Unknown, Value
 from tfwrap.plantext.entries import INDENT
-from tfwrap.render.style import SENSITIVE, UNKNOWN, Style, count, field_name, quote
+from tfwrap.plantext.text import COLOUR
+from tfwrap.render.style import SENSITIVE, UNKNOWN, WIDTH, Style, count, field_name, quote
 from tfwrap.render.syntax import Syntax
+
+_LONG_REMARK = ", # at position 1 of 2"
 
 
 def inline(value: Value) -> str:
@@ -31,6 +34,16 @@ def is_multiline(value: Value) -> bool:
     if isinstance(value, str):
         return "\n" in value
     return isinstance(value, Document) or (isinstance(value, (list, dict)) and bool(value))
+
+
+def _on_one_line(block: list[str]) -> list[str]:
+    """A nested block that holds a single line, as HCL allows it to be written."""
+    joined = f"{block[0]} {block[1].lstrip().partition(' ')[2]} }}" if len(block) == 3 else ""
+    return [joined] if joined and "#" not in joined and len(COLOUR.sub("", joined)) <= WIDTH else block
+
+
+def _is_flat(fields: dict[str, Value]) -> bool:
+    return not any(map(is_multiline, fields.values()))
 
 
 def labels(names: list[str]) -> dict[str, str]:
@@ -60,6 +73,12 @@ class ValuePainter:
             brackets, body = ("<<-EOT", "EOT"), [self.heredoc_line(inner, " ", line) for line in str(value).split("\n")]
         return [self.style.line(column, symbol, label + brackets[0] + remark), *body, " " * column + brackets[1] + end]
 
+    def element(self, column: int, symbol: str, value: Value, remark: str) -> list[str]:
+        """An element of a list. A small object takes one line."""
+        if isinstance(value, dict) and _is_flat(value) and column + len(inline(value) + _LONG_REMARK) <= WIDTH:
+            return [self.style.line(column, symbol, f"{inline(value)},{remark}")]
+        return self.value(column, symbol, "", value, ",", remark)
+
     def heredoc_line(self, column: int, symbol: str, line: str) -> str:
         return self.style.line(column, symbol, "\t".join(printable(part, exact=True) for part in line.split("\t")))
 
@@ -83,9 +102,8 @@ class ValuePainter:
         if empty := len(attributes) - len(shown):
             lines += self.style.comment(column, f"{count(empty, 'empty attribute')} hidden")
         for name, elements in blocks.items():
-            lines += [""] if lines else []
             for element in elements if isinstance(elements, list) else ():
-                lines += self.block(column, symbol, name, element)
+                lines += _on_one_line(self.block(column, symbol, name, element))
         return lines
 
     def _keeps(self, name: str, empty: Value) -> bool:

@@ -1,0 +1,117 @@
+"""Outputs, drift and knock-ons."""
+
+import json
+import pickle
+
+import pytest
+
+from tests.support.corpus import recorded
+from tests.support.plans import UNKNOWN, Marked, change, judgement_of, plan, report_of, resource, rewritten, rule
+from tfwrap.plan.json_reader import read_plan
+from tfwrap.render.json_report import json_report
+
+THUMBPRINTS = rule("thumbprint_list", resource="aws_iam_openid_connect_provider")
+HOSTS = rule("input.hosts", resource="terraform_data", computed=["output"])
+
+
+@pytest.mark.parametrize(
+    ("output", "keys", "hidden"),
+    [
+        (change([1, 2], [2, 1]), {}, True),
+        (change([1, 2], [2, 1]), {"output": "other"}, False),
+        (change([1, 2], [2, 3]), {}, False),
+        (change({"l": [1, 2]}, {"l": [2, 1]}), {}, False),
+        (change({"l": [1, 2]}, {"l": [2, 1]}), {"attribute": "l"}, True),
+        (change([{"x": ""}, 1], [1, {"x": None}]), {}, False),
+        (change([1, 2], Marked([2, 1])), {}, False),
+        (change(None, [], ["create"]), {"kind": "empty"}, False),
+        (change([1], UNKNOWN), {"kind": "computed"}, False),
+    ],
+)
+def test_rules_for_outputs(output, keys, hidden):
+    report = report_of(plan(output_changes={"hosts": output}), {"output": "ho*", **keys}, rule("*", resource="*"))
+    assert (report.outputs[0].hidden, report.exit_code) == (hidden, 0 if hidden else 2)
+
+
+def test_an_output_needs_a_rule_of_its_own():
+    document, text = recorded("output-reorder")
+    partly = rewritten(document, text, HOSTS)
+    assert "will perform the following actions" not in partly
+    assert "Plan: 0 to add, 0 to change, 0 to destroy." in partly
+    assert '"c", # moves from position 3 to 1' in partly
+    wholly = rewritten(document, text, HOSTS, {"output": "hosts"})
+    assert "\nNo changes. Your infrastructure matches the configuration.\nAllowed differences were hidden" in wholly
+    assert "Changes to Outputs" not in wholly
+    assert "\n  output.hosts\n" in wholly
+
+
+def test_covered_drift_is_hidden_in_a_refresh_only_plan():
+    document, text = recorded("refresh-only")
+    assert report_of(document).exit_code == 2
+    report = report_of(document, THUMBPRINTS)
+    assert (report.exit_code, [entry["hidden"] for entry in json.loads(json_report(report))["drift"]]) == (0, [True])
+    shown = rewritten(document, text, THUMBPRINTS)
+    assert "\nNo changes. " in shown
+    assert "Objects have changed" not in shown
+    assert "This is a refresh-only plan" not in shown
+
+
+def test_drift_runs_the_other_way_than_the_update_that_undoes_it():
+    injected = rule("tags", kind="injected", match=["sys"])
+    sides = {"tags": {}}, {"tags": {"sys": "1"}}
+    assert report_of(plan(resource_drift=[resource(*sides)]), injected).all_hidden
+    assert not report_of(plan(resource_drift=[resource(*sides[::-1])]), injected).hidden
+
+
+def test_beside_changes_only_the_drift_that_feeds_one_is_reported():
+    drift = resource({"m": {"used": 1, "password": "old"}, "x": 1}, {"m": {"used": 2, "password": "new"}, "x": 2})
+    document = plan(resource({"n": 1}, {"n": 2}, "demo_thing.b"), resource_drift=[drift])
+    assert report_of(document).drift == []
+    document["relevant_attributes"] = [{"resource": "demo_thing.a", "attribute": ["m", "used"]}]
+    (item,) = report_of(document).drift
+    assert (list(item.diff.fields), list(item.diff.fields["m"].fields)) == (["m"], ["used"])
+
+
+def test_a_report_holds_no_secret():
+    before = {"env": [{"n": "a", "v": Marked("s3cr3t-1")}, {"n": "b", "v": "s3cr3t-2"}], "doc": '{"u": "x:s3cr3t-1"}'}
+    after = {"env": [{"n": "b", "v": Marked("s3cr3t-3")}, {"n": "a", "v": "s3cr3t-4"}], "doc": '{"u":"y:s3cr3t-1"}'}
+    document = plan(resource(before, after), resource(None, {"pw": Marked("s3cr3t-5")}, "demo_thing.b", ["create"]))
+    assert b"s3cr3t" not in pickle.dumps(report_of(document))
+
+
+CAUSE = resource({"items": [1, 2], "version": 1}, {"items": [2, 1], "version": UNKNOWN}, "demo_thing.cause")
+WAITING = {"v": 1}, {"v": UNKNOWN}
+
+
+def chain(dependent):
+    """The dependent comes first, so that `plan` gives it the dependency."""
+    document = plan(dependent, CAUSE, expressions={}, depends_on=["demo_thing.cause"])
+    document["configuration"]["root_module"]["resources"].append({"address": "demo_thing.cause"})
+    return document
+
+
+@pytest.mark.parametrize(
+    ("dependent", "is_knock_on"),
+    [
+        (resource(*WAITING), True),
+        (resource(None, WAITING[1], actions=["read"]), True),
+        (resource({"v": 1}, {"v": 2}), False),
+        (resource(*WAITING, actions=["delete", "create"]), False),
+        (resource(None, WAITING[1], actions=["create"]), False),
+        (resource(*WAITING, importing={"id": "x"}), False),
+        (resource(*WAITING, entry={"previous_address": "demo_thing.old"}), False),
+    ],
+)
+def test_what_can_be_a_knock_on(dependent, is_knock_on):
+    first = judgement_of(chain(dependent), rule("items", computed=["version"], knock_on=True))
+    assert bool(first.to_undo) is is_knock_on
+    assert first.with_second_plan(read_plan(plan())).report.all_hidden is is_knock_on
+    assert not first.with_second_plan(read_plan(plan(dependent))).report.all_hidden
+    assert not first.with_second_plan(read_plan(plan(errored=True))).report.all_hidden
+
+
+def test_without_knock_on_a_dependent_only_gets_a_note():
+    first = judgement_of(chain(resource(*WAITING)), rule("items", computed=["version"]))
+    assert not first.to_undo
+    item = first.with_second_plan(read_plan(plan())).report.resources[0]
+    assert (item.hidden, item.waits_on) == (False, ("demo_thing.cause",))

@@ -1,0 +1,297 @@
+"""Each kind of rule hides what it is defined to, wherever the value stands, and no other one-value edit."""
+
+import json
+from itertools import product
+
+import pytest
+
+from tests.support.plans import UNKNOWN, Marked, judge, plan, report_of, resource, rule
+
+ABSENT = object()
+VALUES = [
+    *[
+        ABSENT,
+        None,
+        "",
+        [],
+        {},
+        False,
+        0,
+        True,
+        1,
+        "0",
+        " ",
+        [""],
+        [None],
+        [{}],
+        [{"on": False, "n": 0}],
+        [{"on": True}],
+    ],
+    *[
+        "a",
+        "A",
+        "a.",
+        "a\n",
+        "b",
+        ["a"],
+        ["a", "b"],
+        {"sys": "1"},
+        {"sys": "1", "own": "2"},
+        {"own": "2"},
+        {"own": "3"},
+    ],
+]
+EMPTY = [ABSENT, None, "", [], {}]
+ZERO = [*EMPTY, False, 0, [{}], [{"on": False, "n": 0}]]
+
+
+def among(value, values):
+    return any(repr(value) == repr(other) for other in values)
+
+
+def pairs(*listed):
+    return lambda old, new: among((old, new), listed)
+
+
+def gone(*values):
+    return [(value, nothing) for value in values for nothing in (None, ABSENT)]
+
+
+DEFINITIONS = {
+    "empty": ({"kind": "empty"}, lambda old, new: among(old, EMPTY) and among(new, EMPTY)),
+    "zero": ({"kind": "empty", "zero_is_null": True}, lambda old, new: among(old, ZERO) and among(new, ZERO)),
+    "value": ({"kind": "value", "from": 0, "to": 1}, pairs((0, 1))),
+    "value set": ({"kind": "value", "to": True}, pairs((None, True), (ABSENT, True))),
+    "value unset": ({"kind": "value", "from": [{"on": True}]}, pairs(*gone([{"on": True}]))),
+    "computed": ({"kind": "computed"}, pairs()),
+    "case": ({"kind": "spelling", "form": "case"}, pairs(("a", "A"), ("A", "a"))),
+    "dns": ({"kind": "spelling", "form": "dns-name"}, lambda *sides: all(among(s, ["a", "A", "a."]) for s in sides)),
+    "whitespace": ({"kind": "spelling", "form": "whitespace"}, pairs(("a", "a\n"), ("a\n", "a"), ("", " "), (" ", ""))),
+    "json": ({"kind": "spelling", "form": ["json", "yaml", "iam-policy"]}, pairs()),
+    "injected": (
+        {"kind": "injected", "match": ["a", "sys"]},
+        pairs(
+            *gone("a", ["a"], {"sys": "1"}), (["a"], []), ({"sys": "1"}, {}), ({"sys": "1", "own": "2"}, {"own": "2"})
+        ),
+    ),
+}
+
+
+def holding(value, name="x", **others):
+    return others if value is ABSENT else {name: value, **others}
+
+
+PLACES = {
+    "x": holding,
+    "block.x": lambda value, **keys: {"block": [{"name": "a"}, holding(value, name="x", **keys)]},
+    "doc.x": lambda value, **keys: {"doc": json.dumps(holding(value, **keys))},
+}
+
+
+def hidden_pairs(place, *rules, build=None):
+    edits = [(old, new) for old, new in product(VALUES, VALUES) if old is not new]
+    build = build or (lambda old, new: (PLACES[place](old), PLACES[place](new)))
+    document = plan(*(resource(*build(*edit), f"demo_thing.a[{n}]") for n, edit in enumerate(edits)))
+    items = report_of(document, *rules).resources
+    assert all(item.verdict.value == "known-bug" for item in items if item.hidden)
+    return edits, [edit for edit, item in zip(edits, items, strict=True) if item.hidden]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_a_kind_hides_exactly_its_definition(name, place):
+    keys, allows = DEFINITIONS[name]
+    edits, hidden = hidden_pairs(place, rule(place, **keys))
+    assert repr(hidden) == repr([edit for edit in edits if allows(*edit)])
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_it_holds_in_an_element_that_moves_and_only_under_a_rule_for_the_move(name):
+    keys, allows = DEFINITIONS[name]
+
+    def build(old, new):
+        return {"block": [holding(old, n=1), {"n": 2}]}, {"block": [{"n": 2}, holding(new, n=1)]}
+
+    document = plan(*(resource(*build(*edit), f"demo_thing.a[{n}]") for n, edit in enumerate(product(VALUES, VALUES))))
+    items = report_of(document, rule("block.x", **keys), rule("block")).resources
+    for (old, new), item in zip(product(VALUES, VALUES), items, strict=True):
+        assert item.hidden == (old is new or allows(old, new) or (old, new) == ("", None)), (old, new)
+    assert not hidden_pairs("", rule("block.x", **keys), build=build)[1]
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_it_hides_nothing_at_another_path_even_beside_its_own_noise(name):
+    def build(old, new):
+        return holding(old, name="y", z=None), holding(new, name="y", z="")
+
+    assert not hidden_pairs("", rule("x", **DEFINITIONS[name][0]), rule("z", kind="empty"), build=build)[1]
+
+
+@pytest.mark.parametrize("keys", [{"kind": "value", "from": "a"}, {"kind": "injected", "match": ["*"]}])
+def test_no_rule_names_a_sensitive_value(keys):
+    assert judge({"x": "a"}, {"x": None}, rule("x", **keys)).hidden
+    assert not judge({"x": Marked("a")}, {"x": Marked(None)}, rule("x", **keys)).hidden
+    assert not judge({"x": "a", "y": Marked("a")}, {"x": None, "y": Marked("a")}, rule("x", **keys)).hidden
+
+
+def test_value_takes_fractions_and_quoted_keys_and_leaves_out_nulls():
+    assert judge({"m": {"a.b": 0.5}}, {"m": {}}, rule('m."a.b"', kind="value", **{"from": 0.5})).hidden
+    assert not judge({"m": {"a": {"b": 0.5}}}, {"m": {"a": {}}}, rule('m."a.b"', kind="value", **{"from": 0.5})).hidden
+    assert not judge({"m": {"a": 1}}, {"m": {}}, rule('m."*"', kind="value", **{"from": 1})).hidden
+    assert judge(
+        {"b": []}, {"b": [{"on": True, "n": None}]}, rule("b", kind="value", to=[{"on": True}], **{"from": []})
+    ).hidden
+
+
+def test_a_table_names_an_injected_key_with_its_value():
+    injected = rule("tags", kind="injected", match=[{"owner": "svc-*"}])
+    assert judge({"tags": {"owner": "svc-1"}}, {"tags": {}}, injected).hidden
+    assert not judge({"tags": {"owner": "alice"}}, {"tags": {}}, injected).hidden
+    assert not judge({"tags": {"owner": "svc-1", "env": "prod"}}, {"tags": None}, injected).hidden
+
+
+def test_a_lone_unknown_is_hidden_unless_the_configuration_feeds_it():
+    update, computed = resource({"etag": "a"}, {"etag": UNKNOWN}), rule("etag", kind="computed")
+    assert report_of(plan(update, expressions={}), computed).resources[0].verdict.value == "known-bug"
+    assert report_of(plan(update, expressions={}), computed).all_hidden
+    assert not report_of(plan(update, expressions={"etag": {"references": ["var.x"]}}), computed).hidden
+    assert not report_of(plan(update, expressions={}), rule("items", computed=["etag"])).hidden
+
+
+@pytest.mark.parametrize(
+    ("form", "before", "after", "hidden"),
+    [
+        ("json", '{"a":1,"b":[1,2]}', '{ "b": [1, 2], "a": 1 }\n', True),
+        ("json", '{"b":[1,2]}', '{"b":[2,1]}', False),
+        ("json", '{"a":1,"a":2}', '{"a": 2}', False),
+        ("json", '{"a":1', '{"a": 1', False),
+        ("whitespace", "a \r\nb\t\r\n\r\n", "a\nb", True),
+        ("whitespace", "a:\n  b", "a:\nb", False),
+        ("whitespace", "  a\nb", "a\nb", False),
+        ("whitespace", "a b", "a  b", False),
+        ("whitespace", "a\n\nb", "a\nb", False),
+        ("dns-name", ".", "", False),
+        (["case", "whitespace"], "A\n", "a", True),
+        ("yaml", "a: x\nb: [1, 2]  # note\n", '"b":\n- 1\n- 2\n"a": "x"\n', True),
+        ("yaml", "a: &n [1]\nb: *n\n", "a: [1]\nb: [1]\n", True),
+        ("yaml", "a: 1\n---\nb: 2\n", "a:  1\n---\nb:  2\n", True),
+        *(("yaml", f"a: {plain}", f'a: "{plain}"', False) for plain in ("1", "yes", "true", "1e3", "null", "0o7", "n")),
+        *(
+            ("yaml", f"a: {one}", f"a: {other}", False)
+            for one, other in [("yes", "true"), ("1.0", "1.00"), ("010", "10")]
+        ),
+        ("yaml", "on: 1", '"on": 1', False),
+        ("yaml", "a: !Ref b", "a: b", False),
+        ("yaml", "a: !If [b]", "a: [b]", False),
+        ("yaml", "a: |\n  x\n", "a: x\n", False),
+        ("yaml", "a: 1\na: 2", "a: 2", False),
+        ("yaml", "a: [1", "a:  [1", False),
+        ("yaml", "a:\n  b: 1\nc: 2", "a:\n  b: 1\n  c: 2", False),
+        ("yaml", "- a: 1\n- b: 2\n", "a: 1\n---\nb: 2\n", False),
+        ("yaml", "#cloud-config\na: 1", "a: 1", False),
+        ("yaml", "echo  a\nb", "echo  a b", False),
+        ("yaml", "a: &a [*a]", "a:  &a [*a]", False),
+        ("yaml", "a: " + "[" * 600 + "]" * 600, "a:  " + "[" * 600 + "]" * 600, False),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_forms(form, before, after, hidden):
+    assert judge({"x": before}, {"x": after}, rule("x", kind="spelling", form=form)).hidden is hidden
+
+
+def test_yaml_that_multiplies_by_aliases_stays_in_view():
+    text = "l0: &l0 [x, x]\n" + "".join(f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}]\n" for n in range(40))
+    assert not judge({"x": text}, {"x": text + "\n"}, rule("x", kind="spelling", form="yaml")).hidden
+
+
+def test_a_list_in_yaml_needs_the_form_and_its_own_rule():
+    yaml, admins = rule("x", kind="spelling", form="yaml"), rule("x.admins")
+    before = {"x": "admins:\n- alice\n- bob\nreaders:\n- eve\n"}
+    reordered, promoted = (
+        {"x": f"admins:\n- {a}\n- {b}\nreaders:\n- {c}\n"}
+        for a, b, c in [("bob", "alice", "eve"), ("alice", "eve", "bob")]
+    )
+    assert judge(before, reordered, yaml, admins).hidden
+    assert not judge(before, reordered, yaml).hidden
+    assert not judge(before, reordered, admins).hidden
+    assert not judge(before, promoted, yaml, admins, rule("x.readers")).hidden
+
+
+def test_a_spelling_rule_on_a_list_holds_for_its_strings():
+    dns = rule("names", kind="spelling", form="dns-name")
+    assert judge({"names": ["a.", "b."]}, {"names": ["a", "b"]}, dns).hidden
+    assert not judge({"names": ["a.", "b."]}, {"names": ["b", "a"]}, dns).hidden
+    assert judge({"names": ["a.", "b."]}, {"names": ["b", "a"]}, dns, rule("names")).hidden
+
+
+ACCOUNT = "123456789012"
+STATEMENT = {"Effect": "Allow", "Action": ["s3:Get", "s3:Put"], "Resource": "a", "Principal": {"AWS": ACCOUNT}}
+
+
+@pytest.mark.parametrize(
+    ("edit", "hidden"),
+    [
+        ({"Action": ["S3:put", "s3:Get"], "Resource": ["a"]}, True),
+        ({"Principal": {"AWS": [f"arn:aws:iam::{ACCOUNT}:root"]}}, True),
+        ({"Principal": {"AWS": f"arn:aws:iam::{ACCOUNT}:user/root"}}, False),
+        ({"Principal": {"AWS": "123456789013"}}, False),
+        ({"Principal": {"Service": ACCOUNT}}, False),
+        ({"Principal": "*"}, False),
+        ({"Resource": "A"}, False),
+        ({"Effect": "Deny"}, False),
+        ({"Action": "s3:Get"}, False),
+        ({"Action": ["s3:Get", "s3:Put", "s3:*"]}, False),
+        ({"Condition": {}}, False),
+    ],
+)
+def test_iam_policies(edit, hidden):
+    other = {"Effect": "Deny", "NotAction": "x", "Condition": {"Bool": {"tls": "false"}}}
+    listed = other | {"Condition": {"Bool": {"tls": ["false"]}}}
+    policy = rule("x", kind="spelling", form="iam-policy")
+    for before, after in [(STATEMENT, [STATEMENT | edit]), ([STATEMENT, other], [listed, STATEMENT | edit])]:
+        sides = ({"x": json.dumps({"Statement": statements})} for statements in (before, after))
+        assert judge(*sides, policy).hidden is hidden
+
+
+def test_an_account_in_another_partition_is_another_principal():
+    sides = (
+        {"x": json.dumps({"Statement": {"Principal": {"AWS": f"arn:{partition}:iam::{ACCOUNT}:root"}}})}
+        for partition in ("aws", "aws-cn")
+    )
+    assert not judge(*sides, rule("x", kind="spelling", form="iam-policy")).hidden
+
+
+def test_json_is_formatted_anew_only_under_a_rule_for_it_or_a_list_that_is_in_it():
+    sides = ({"items": items, "doc": json.dumps({"l": [1]}, indent=n)} for items, n in [([1, 2], 1), ([2, 1], 2)])
+    before, after = sides
+    for path, hidden in [("doc", True), ("doc.l", True), ("*.l", True), ("*.env", False), ("doc.other", False)]:
+        item = judge(before, after, rule("items"), rule(path))
+        assert (item.hidden, item.verdict.value) == (hidden, "reorder" if hidden else "mixed")
+        assert ("doc" in item.excused) is hidden
+
+
+READ_ONLY = rule("port", read_only=["port.id"])
+PORTS = {"port": [{"n": 1, "id": "a", "ip": "x"}, {"n": 2, "id": "b", "ip": "y"}]}
+
+
+@pytest.mark.parametrize(
+    ("ids", "ips", "hidden"),
+    [("ab", "yx", True), ("ba", "yx", True), ([UNKNOWN, "b"], "yx", True), ("ac", "yx", False), ("ab", "xy", False)],
+)
+def test_only_a_read_only_field_may_stay_at_its_index(ids, ips, hidden):
+    after = {"port": [{"n": n, "id": id_, "ip": ip} for n, id_, ip in zip((2, 1), ids, ips, strict=True)]}
+    assert judge(PORTS, after, READ_ONLY).hidden is hidden
+
+
+@pytest.mark.parametrize("port", [[{"id": {"references": ["var.x"]}}, {}], {"constant_value": [{"id": "a"}]}])
+def test_a_read_only_field_that_the_configuration_sets_hides_nothing(port):
+    after = {"port": [{"n": 2, "id": "a", "ip": "y"}, {"n": 1, "id": "b", "ip": "x"}]}
+    (item,) = report_of(plan(resource(PORTS, after), expressions={"port": port}), READ_ONLY).resources
+    assert (item.hidden, item.verdict.value) == (False, "mixed")
+
+
+def test_the_flags_must_hold_for_every_difference():
+    sides = {"items": [1, 2], "x": None}, {"items": [2, 1], "x": ""}
+    assert judge(*sides, rule("items", skip_apply=True), rule("x", kind="empty", skip_apply=True)).skips_apply
+    assert not judge(*sides, rule("items", skip_apply=True), rule("x", kind="empty")).skips_apply
+    assert not judge(*sides, rule("items"), rule("x", kind="empty", until="2020-01-01")).hidden
