@@ -148,6 +148,8 @@ def test_a_saved_cloud_plan_is_made_only_on_request_and_shown_redrawn(cloud, con
     bare, wrapped = side_by_side(cloud, project, calling(project, "show", "saved"), runs=0)
     assert (wrapped.status, wrapped.stderr, BLOCK in bare.stdout, BLOCK in wrapped.stdout) == (0, "", True, False)
     assert from_text(wrapped, "Run status") == from_text(bare, "Run status")
+    reviewed = json.loads(project.tfwrap("review", "saved", "--format", "json").stdout)
+    assert [(item["address"], item["hidden"]) for item in reviewed["resources"]] == [("terraform_data.hosts", True)]
     applied = project.tfwrap("apply", "saved")
     assert applied.stderr == f"tfwrap: running plain terraform, because {APPLIED_WHOLE}"
     assert sorted(made.actions for made in cloud.runs) == [[], ["apply"]]
