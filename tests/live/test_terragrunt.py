@@ -221,3 +221,17 @@ def test_review_takes_terragrunts_saved_plans_and_its_log(make_project):
     assert (done.returncode, done.stderr) == (0, "")
     assert "hidden by tfwrap" in done.stdout
     assert "STDOUT" not in done.stdout
+
+
+def test_review_makes_the_second_plan_in_the_units_cache(make_project):
+    repo, unit = Monorepo(make_project, toolchain.NEWEST), "live/stage/inline"
+    repo.project.write(f"{unit}/output.tf", 'output "first" {\n  value = terraform_data.hosts.output[0]\n}\n')
+    repo.project.write(".tfwrap.toml", RULE + "knock_on = true\n")
+    state = json.loads((repo.path / unit / "unit.tfstate").read_text())
+    state["outputs"] = {"first": {"value": APPLIED[0], "type": "string"}}
+    repo.project.write(f"{unit}/unit.tfstate", json.dumps(state))
+    assert repo.sh("terragrunt run -- plan -detailed-exitcode -out=$PWD/saved", unit).returncode == 0
+    for folder, target in ((unit, "saved"), (".", "live")):
+        done = repo.sh(f"tfwrap review {target} --detailed-exitcode", folder)
+        assert (done.returncode, done.stderr) == (0, "")
+        assert "first" in done.stdout

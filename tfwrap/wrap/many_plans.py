@@ -76,10 +76,12 @@ class ManyPlans:
         if place not in self._units_of_folders:
             self._units_of_folders[place] = unit_of_plan(*place, self._here)
         unit = self._units_of_folders[place]
-        name = unit.name if unit else str(below if below.parts and is_named_as_plan(path) else path)
+        # A name such as tfplan.json leaves it to the folder to say whose plan it is.
+        named_by = (below if below.parts else path.parent) if is_named_as_plan(path) else Path()
+        name = unit.name if unit else str(named_by if named_by.parts else path)
         try:
             if kind not in (Kind.REPORT, Kind.RUN):
-                return [self._judge(path, name, unit, is_stray=not unit and bool(below.parts))]
+                return [self._judge(path, name, unit, is_stray=not unit and bool(below.parts or named_by.parts))]
             content = json.loads((self.workdir.path / path).read_bytes())
             if kind is Kind.RUN:
                 self._runs += content

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import platformdirs
 
-from tfwrap.errors import PlanError
+from tfwrap.errors import PlanError, warn
 from tfwrap.render.combined import combined_json
 from tfwrap.render.combined_markdown import combined_markdown, section
 from tfwrap.report.units import Combined, UnitReport, stored_unit
@@ -69,9 +69,11 @@ def _remember(path: Path, text: str, units: dict[str, UnitReport]) -> None:
         drawn = unit.markdown if len(units) == 1 or _is_json(path) else section(unit)
         start = text.find(drawn)  # A section that was cut is not found, and is outlined from then on.
         entries.append([key, unit.as_json(), start, start + len(drawn) * (start >= 0)])
-    with suppress(OSError):
+    try:
         _record(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _record(path).write_text(json.dumps({"digest": hashlib.sha256(text.encode()).hexdigest(), "units": entries}))
+    except OSError as error:
+        warn(f"the next unit will overwrite {path}, because {_record(path).parent} cannot be written: {error.strerror}")
 
 
 def _is_json(path: Path) -> bool:
