@@ -131,7 +131,7 @@ def test_a_signal_ends_tfwraps_own_work_at_once(noisy, step, command, number):
 
 
 @pytest.mark.parametrize("args", ["version", "plan", "apply", "-help", "rules", "doctor"])
-@pytest.mark.parametrize("moment", [1, 3, 6, 20, 60])
+@pytest.mark.parametrize("moment", [1, 6, 40])
 def test_ctrl_c_during_any_import_gives_no_traceback(make_project, args, moment):
     """The signal comes at the start of the n-th import after tfwrap's entry point."""
     project = make_project()

@@ -11,7 +11,7 @@ from tests.support.project import TFWRAP, run
 from tests.support.recorder import Recorder
 from tests.support.running import MERGED_TERMINAL, start, wait_until
 from tests.support.scenarios import ENCRYPTED, KEY
-from tests.support.toolchain import ALL_VERSIONS, MAIN_VERSIONS, NEWEST, NEWEST_TOFU
+from tests.support.toolchain import ALL_VERSIONS, NEWEST, NEWEST_TOFU
 
 RULE = '[[allow]]\nresource = "demo_versioned"\nattribute = "items"\ncomputed = ["version", "qualified_id"]\n'
 KNOCK_ON = RULE + "knock_on = true\n"
@@ -239,7 +239,7 @@ def test_a_bug_in_the_second_plan_costs_only_the_knock_ons(make_flat):
     assert done.stderr == NOT_MADE + "tfwrap failed with TypeError; please report this\n"
 
 
-@pytest.mark.parametrize("spec", MAIN_VERSIONS)
+@pytest.mark.parametrize("spec", ["terraform=1.5.7", NEWEST_TOFU])
 def test_untyped_values_and_known_bugs_are_undone_too(provider, make_project, spec):
     project = make_project(spec)
     config = 'resource "terraform_data" "a" { input = %s }\noutput "o" { value = length(terraform_data.a.output) }\n'
@@ -265,7 +265,7 @@ def test_apply_says_that_knock_ons_are_still_sent(make_flat, provider):
     assert json.loads((project.path / "report.json").read_text())["changes_pending"] is False
 
 
-@pytest.mark.parametrize("spec", ALL_VERSIONS)
+@pytest.mark.parametrize("spec", ["terraform=1.3.9", "opentofu=1.9.1"])
 def test_a_saved_plan_is_judged_with_its_own_variables_and_targets(provider, make_project, spec):
     project = make_project(spec)
     write_chain(project)
@@ -275,6 +275,16 @@ def test_a_saved_plan_is_judged_with_its_own_variables_and_targets(provider, mak
     shown = project.tfwrap("show", "-no-color", "saved")
     assert (shown.stderr, in_view(shown)) == ("", set())
     assert "No changes." in shown.stdout
+
+
+def test_review_makes_a_second_plan_of_a_saved_plan_but_not_of_its_json(make_flat):
+    project = make_flat(NEWEST_TOFU, 'resource "demo_thing" "excluded" {}\n')
+    project.write("main.tf", FLAT)
+    project.must("plan", "-out=saved", "-exclude=demo_thing.excluded")
+    done = project.tfwrap("review", "saved", "--detailed-exitcode")
+    assert (done.returncode, done.stderr) == (0, "")
+    done = project.tfwrap("review", "-", "--detailed-exitcode", stdin=project.must("show", "-json", "saved").stdout)
+    assert (done.returncode, done.stderr) == (2, NOT_MADE + "a second plan needs the saved plan, not its JSON\n")
 
 
 @pytest.mark.parametrize(

@@ -46,10 +46,10 @@ def judge_source(session: Session, source: PlanSource, text: PlanText | None) ->
     return judgement, (notice,) if notice else ()
 
 
-def report(session: Session, analysis: Analysis) -> None:
+def report(session: Session, analysis: Analysis, printed_before: str) -> None:
     """Write the reports that the environment asks for."""
     if analysis.judgement:
-        write_reports(session.reports, analysis.judgement)
+        write_reports(session.reports, analysis.judgement, printed_before)
 
 
 def remember(session: Session, analysis: Analysis) -> None:

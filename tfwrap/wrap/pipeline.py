@@ -63,7 +63,7 @@ def show_plan(
         warn(f"this plan is shown unchanged, because {analysing.fault}")
         _record_failure(session, str(analysing.fault))
     else:
-        _record(session, analysis)
+        _record(session, analysis, decode(relay.passed_on))
     return shown
 
 
@@ -73,14 +73,14 @@ def show_failure(session: Session, relay: Relay, text: str) -> None:
     _record_failure(session, "planning failed", decode(relay.passed_on) + text, decode(relay.errors))
 
 
-def _record(session: Session, analysis: Analysis) -> None:
+def _record(session: Session, analysis: Analysis, printed_before: str) -> None:
     from tfwrap.wrap.analysis import remember, report
 
     for notice in analysis.notices:
         warn(notice)
     _forget(session)
     with guard(session.signals) as reporting:
-        report(session, analysis)
+        report(session, analysis, printed_before)
     if reporting.fault:
         warn(f"this plan has no report, because {reporting.fault}")
         _record_failure(session, reporting.fault)
