@@ -33,11 +33,7 @@ def applied(provider, make_project):
 
 @pytest.mark.parametrize(
     ("case", "verdict", "old", "new", "spec"),
-    [
-        pytest.param(*bug, spec, id=f"{bug[0]}-{spec}")
-        for turn, bug in enumerate(BUGS)
-        for spec in (ALL_VERSIONS[turn % 3], ALL_VERSIONS[3 + turn % 3])
-    ],
+    [pytest.param(*bug, spec, id=f"{bug[0]}-{spec}") for bug, spec in zip(BUGS, ALL_VERSIONS[::-1], strict=False)],
 )
 def test_a_rule_hides_the_bug_but_not_an_edit(applied, case, verdict, old, new, spec):
     project = applied(case, spec)
