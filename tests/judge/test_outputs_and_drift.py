@@ -115,3 +115,23 @@ def test_without_knock_on_a_dependent_only_gets_a_note():
     assert not first.to_undo
     item = first.with_second_plan(read_plan(plan())).report.resources[0]
     assert (item.hidden, item.waits_on) == (False, ("demo_thing.cause",))
+
+
+@pytest.mark.parametrize(
+    ("items", "knock_on", "is_undone"), [([2, 1], True, True), ([2, 3], True, False), ([2, 1], False, False)]
+)
+def test_noise_behind_noise_is_undone_too_and_hidden_only_if_it_is_then_gone(items, knock_on, is_undone):
+    dependent = resource({"v": 1, "own": [1, 2]}, {"v": UNKNOWN, "own": items})
+    rules = rule("items", computed=["version"], knock_on=True), rule("own", knock_on=knock_on)
+    first = judgement_of(chain(dependent), *rules)
+    assert (first.plan.changes[0] in first.to_undo, first.report.resources[0].hidden) == (is_undone, False)
+    assert not first.with_second_plan(read_plan(plan(dependent))).report.resources[0].hidden
+    if is_undone:
+        item = first.with_second_plan(read_plan(plan())).report.resources[0]
+        assert (item.is_knock_on, item.excused) == (True, ("own",))
+
+
+@pytest.mark.parametrize(("secret", "copy"), [({"hunter2-key": "x"}, "u:hunter2-key"), ([20202020], "pin=20202020")])
+def test_keys_and_numbers_in_a_sensitive_value_are_secrets(secret, copy):
+    sides = ({"secret": Marked(secret), "items": items} for items in ([copy, "a"], ["a", copy]))
+    assert copy.encode() not in pickle.dumps(report_of(plan(resource(*sides))))

@@ -62,6 +62,9 @@ class Aligner:
         if before == after:
             return None
         if isinstance(before, Secret) or isinstance(after, Secret):
+            if isinstance(after, Secret) and isinstance(after.value, str) and (never_read := place.of_kind("dropped")):
+                # It cannot be told from a rotation, so it gets a note and stays a real change.
+                self.explained[place, "dropped"] = Difference(before, after, place, scope).excuse("dropped", never_read)
             return self._secrets(before, after, place, scope)
         difference = Difference(before, after, place, scope)
         if self._knows_bugs and (edit := self._known_bug(difference)):
@@ -198,8 +201,10 @@ class Aligner:
             contents = None if old == new else spelling.read_contents(old, new, rule.form)
             if old != new and not contents:
                 continue
-            inside = contents and spelling.in_contents(scope, place, contents, rule)
+            inside = contents and spelling.in_contents(scope, place, contents)
             inner = contents and inside and self._compare(contents.before, contents.after, place, inside)
+            if contents and inner and contents.form == "iam-policy" and self._only_order(difference, inner):
+                return None
             if not contents or not inner or (contents.form == "iam-policy" and not inner.real):
                 return self._explain(difference, excuse)
             if contents.form == "yaml":
@@ -213,6 +218,14 @@ class Aligner:
                 self.explained[place, "spelling"] = excuse
             return DocumentDiff(inner, inner.real, inner.noisy or respelt, contents.form)
         return None
+
+    def _only_order(self, difference: Difference, respelt: Diff) -> bool:
+        """Whether a policy's lists move and nothing is spelt anew, which is drawn as any reorder is."""
+        before, after, place, scope = difference
+        if respelt.real or not isinstance(before, Document) or not isinstance(after, Document):
+            return False
+        plain = self._documents(before, after, place, scope)
+        return plain is not None and plain.noisy and not plain.real
 
     def _lists(
         self, before: list[Value], planned: list[Value], place: Place, scope: Scope, separator: str | None = None

@@ -1,20 +1,25 @@
 """What the rules and the catalog have to say about a finding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tfwrap.align.tree import Noise
 from tfwrap.judge.findings import Finding
+from tfwrap.proof.excuses import Excuse
 from tfwrap.report.model import Citation, Verdict
 from tfwrap.rules.selection import CheckedRule, Status
 from tfwrap.rules.versions import parse_version
 
 
-def citations_for(finding: Finding, hidden: bool) -> tuple[Citation, ...]:
-    if hidden:
-        used = (finding.selection.by_rule[excuse.rules[0]] for excuse in finding.excuses if excuse.stands_alone)
-        found = [_cite(checked, checked.remark and f"the rule {checked.remark}") for checked in used]
-    else:
-        found = list(_in_view(finding))
+def citations_of_excuses(finding: Finding, excuses: list[Excuse]) -> tuple[Citation, ...]:
+    used = (finding.selection.by_rule[excuse.rules[0]] for excuse in excuses if excuse.stands_alone)
+    return _worth_citing(_cite(checked, checked.remark and f"the rule {checked.remark}") for checked in used)
+
+
+def citations_in_view(finding: Finding) -> tuple[Citation, ...]:
+    return _worth_citing(_in_view(finding))
+
+
+def _worth_citing(found: Iterable[Citation]) -> tuple[Citation, ...]:
     return tuple(dict.fromkeys(citation for citation in found if citation.reason or citation.link or citation.remark))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from tfwrap.align.pairing import is_composite
 from tfwrap.align.tree import Diff, Edit, ListDiff, ObjectDiff, SecretDiff, children
 from tfwrap.plan.values import Unknown, Value, is_zero, unwrap
 from tfwrap.report.model import Counts
@@ -34,7 +35,11 @@ def _kinds(diff: Diff) -> Iterator[str]:
     elif isinstance(diff, SecretDiff):
         yield _kind_of(diff.after)
     elif isinstance(diff, ListDiff):
+        # A plain value that gives way to another at its index is one edit.
+        replaced = {e.new for e in diff.elements if e.old is None and not is_composite(diff.after[e.new or 0])}
         for element in diff.elements:
+            if element.new is None and element.old in replaced:
+                continue
             if element.diff:
                 yield from _kinds(element.diff)
             elif None in (element.old, element.new) and not element.known_bug:

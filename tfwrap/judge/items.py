@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tfwrap.align.tree import DocumentDiff, Edit, FoundList, Kind, ListDiff, nodes
 from tfwrap.errors import PlanError
-from tfwrap.judge.citations import citations_for
+from tfwrap.judge.citations import citations_in_view, citations_of_excuses
 from tfwrap.judge.counts import count_changes
 from tfwrap.judge.findings import Finding
 from tfwrap.plan.model import Change
@@ -49,13 +49,27 @@ def item_for(finding: Finding, *, may_hide: bool, with_created: bool) -> Item:
         item,
         known_bugs=_names(finding.explained),
         folded=tuple(map(".".join, finding.folded)),
-        citations=citations_for(finding, hidden),
+        citations=citations_of_excuses(finding, finding.excuses) if hidden else citations_in_view(finding),
         only_noise=obstacle is not None and _is_only_noise(finding, obstacle),
         hidden=hidden,
         obstacle=obstacle,
         has_rules=any(checked.live or not checked.rule.built_in for checked in finding.selection.checked),
         excused=_excused_places(finding.excuses) if hidden else (),
         skips_apply=hidden and all_have("skip_apply", finding.excuses),
+    )
+
+
+def as_knock_on(item: Item, finding: Finding, causes: tuple[str, ...], own: list[Excuse], skipped: bool) -> Item:
+    """`own` excuses the knock-on's own noise, if it has any. `skipped` says that apply leaves out all its causes."""
+    return replace(
+        item,
+        hidden=True,
+        obstacle=None,
+        only_noise=False,
+        waits_on=causes,
+        excused=_excused_places([excuse for excuse in own if excuse.rules]),
+        citations=citations_of_excuses(finding, own),
+        skips_apply=skipped and all_have("skip_apply", own),
     )
 
 

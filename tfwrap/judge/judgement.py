@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from tfwrap.judge.correspondence import blocks_of, check_same_plan, check_same_values
 from tfwrap.judge.findings import Finding, find
-from tfwrap.judge.items import item_for
+from tfwrap.judge.items import as_knock_on, item_for
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.waiting import Waiting
 from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
@@ -75,16 +75,19 @@ class Judgement:
     text: PlanText | None
     findings: Mapping[Change, Finding]  # for each change, output and drift
     knock_ons: Mapping[Change, tuple[Change, ...]] = field(default_factory=dict)  # each with its causes
+    has_second_plan: bool = False
 
     @cached_property
     def to_undo(self) -> dict[Change, list[Excuse]]:
         """The updates that a second plan must start without. Empty if no second plan could hide anything."""
-        worthwhile = self.rules.may_hide and knock_ons.candidates(self.plan, self._decisions)
-        return knock_ons.to_undo(self.plan, self._decisions) if worthwhile else {}
+        if not self.rules.may_hide:
+            return {}
+        return knock_ons.to_undo(self.plan, self._decisions, lambda change: self.findings[change].selection.live)
 
     def with_second_plan(self, second: Plan) -> Judgement:
         """`second` must be made from a state in which exactly `to_undo` is undone."""
-        return replace(self, knock_ons=knock_ons.knock_ons(self.plan, self._decisions, second) if self.to_undo else {})
+        found = knock_ons.knock_ons(self.plan, self._decisions, self.to_undo, second)
+        return replace(self, knock_ons=found, has_second_plan=True)
 
     @cached_property
     def report(self) -> Report:
@@ -93,7 +96,8 @@ class Judgement:
             change: item_for(finding, may_hide=self.rules.may_hide, with_created=self.text is None)
             for change, finding in self.findings.items()
         }
-        self._add_causes(items)
+        self._hide_knock_ons(items)
+        self._name_causes(items)
         return Report(
             resources=[items[change] for change in plan.changes],
             outputs=[items[change] for change in plan.outputs],
@@ -111,23 +115,28 @@ class Judgement:
     def _decisions(self) -> dict[Change, Decision]:
         return {change: finding.decision for change, finding in self.findings.items()}
 
-    def _add_causes(self, items: dict[Change, Item]) -> None:
-        """Hide the knock-ons, and name the noise that anything else may be waiting on."""
+    def _hide_knock_ons(self, items: dict[Change, Item]) -> None:
+        addresses = cache(_addresses)
         for change, causes in self.knock_ons.items():
-            items[change] = replace(
-                items[change],
-                hidden=True,
-                obstacle=None,
-                waits_on=tuple(cause.address for cause in causes),
-                skips_apply=all(items[cause].skips_apply for cause in causes),
-            )
+            skipped = all(items[cause].skips_apply for cause in causes)
+            own = self.to_undo.get(change, [])
+            items[change] = as_knock_on(items[change], self.findings[change], addresses(causes), own, skipped)
+
+    def _name_causes(self, items: dict[Change, Item]) -> None:
+        """Name the noise that a change in view may be waiting on, unless a second plan has ruled that out."""
+        ruled_out = self.to_undo if self.has_second_plan else {}
         noisy = (c for c in self.plan.changes if c.action == "update" and items[c].verdict is not Verdict.CHANGED)
-        causes = tuple(c for c in noisy if c not in self.knock_ons and (items[c].hidden or not items[c].counts.edits))
-        waiting = Waiting(self.plan, causes)
+        causes = [c for c in noisy if c not in ruled_out and (items[c].hidden or not items[c].counts.edits)]
+        waiting, addresses = Waiting(self.plan, causes), cache(_addresses)
         for change in (*self.plan.changes, *self.plan.outputs) if causes else ():
-            explained = items[change].hidden or (change.action == "update" and not items[change].counts.unknowns)
-            if not explained and (found := waiting.causes_of(change)):
-                items[change] = replace(items[change], waits_on=tuple(cause.address for cause in found))
+            item = items[change]
+            unexplained = item.counts.unknowns if change.action == "update" else change.has_unknowns
+            if unexplained and not item.hidden and (found := waiting.causes_of(change)):
+                items[change] = replace(item, waits_on=addresses(found))
+
+
+def _addresses(changes: tuple[Change, ...]) -> tuple[str, ...]:
+    return tuple(change.address for change in changes)
 
 
 def _failed_checks(plan: Plan) -> tuple[Diagnostic, ...]:

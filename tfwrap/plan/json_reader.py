@@ -139,7 +139,7 @@ def _checks(checks: list[Object]) -> list[Check]:
             tuple(optional(problem, "message", str) for problem in list_of(item, "problems", dict)),
         )
         for check in checks
-        for item in list_of(check, "instances", dict) or [check]
+        for item in list_of(check, "instances", dict)
     ]
 
 

@@ -73,7 +73,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Check:
-    """The conditions of one resource instance, output, variable or check block."""
+    """The conditions of one resource instance, output, variable or check block that the plan has visited."""
 
     address: str
     status: str  # "pass", "fail", "error", or "unknown" if they are checked during apply

@@ -47,6 +47,7 @@ class Secrets:
         elif isinstance(value, dict):
             if inside and value:
                 self._objects.add(_shape(value))
+                self._collect_keys(value)
             for field, item in value.items():
                 self._collect(item, field, inside)
         elif isinstance(value, list):
@@ -54,8 +55,14 @@ class Secrets:
                 self._collect(item, name, inside)
         elif inside and value not in (None, "") and not isinstance(value, Unknown):
             self._scalars.add(_token(value, name))
-            if isinstance(value, str) and len(value) >= SHORTEST_EMBEDDED:
-                self._embedded.add(value)
+            if len(text := str(value)) >= SHORTEST_EMBEDDED:
+                self._embedded.add(text)
+
+    def _collect_keys(self, fields: dict[str, Value]) -> None:
+        """A map's keys are secret too. One that could be a field's name occurs in other strings by chance."""
+        keys = [key for key in fields if len(key) >= SHORTEST_EMBEDDED]
+        self._scalars.update(keys)
+        self._embedded.update(key for key in keys if not key.replace("_", "").isalpha())
 
     def mask(self, value: Value, name: str) -> Value:
         """The value of the field `name`, with every copy of a secret wrapped."""

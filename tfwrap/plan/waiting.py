@@ -11,9 +11,9 @@ class Waiting:
 
     def __init__(self, plan: Plan, causes: Iterable[Change]) -> None:
         self._plan = plan
-        self._causes: dict[str, list[Change]] = {}
+        self._causes: dict[str, dict[str, list[Change]]] = {}  # by resource, then by module instance
         for cause in causes:
-            self._causes.setdefault(cause.resource, []).append(cause)
+            self._causes.setdefault(cause.resource, {}).setdefault(cause.module, []).append(cause)
         self._pending = {change.resource for change in plan.changes if change.action != "read"}
         self._found: dict[tuple[str, str], tuple[Change, ...]] = {}
 
@@ -24,9 +24,17 @@ class Waiting:
             return ()
         key = change.resource, change.module
         if key not in self._found:
-            causes = [cause for resource in self._suspects(change) for cause in self._causes[resource]]
-            self._found[key] = tuple(cause for cause in causes if not _in_sibling_instances(cause, change))
+            self._found[key] = tuple(
+                c for resource in self._suspects(change) for c in self._instances(resource, change)
+            )
         return self._found[key]
+
+    def _instances(self, resource: str, change: Change) -> list[Change]:
+        """Instances of one module cannot refer to each other."""
+        by_module = self._causes[resource]
+        if without_instance_keys(next(iter(by_module))) == without_instance_keys(change.module):
+            return by_module.get(change.module, [])
+        return [cause for causes in by_module.values() for cause in causes]
 
     def _suspects(self, change: Change) -> list[str]:
         upstream, complete = self._upstream(change)
@@ -47,8 +55,3 @@ class Waiting:
             pending += set(targets or ()) - seen
             seen.update(targets or ())
         return seen - {change.resource}, complete
-
-
-def _in_sibling_instances(one: Change, other: Change) -> bool:
-    """Instances of one module cannot refer to each other."""
-    return one.module != other.module and without_instance_keys(one.module) == without_instance_keys(other.module)

@@ -28,7 +28,9 @@ def decide(plan: Plan, live_rules: Callable[[Change], LiveRules]) -> dict[Change
     return decisions
 
 
-def decide_alone(plan: Plan, change: Change, live: LiveRules, *, is_drift: bool = False) -> Decision:
+def decide_alone(
+    plan: Plan, change: Change, live: LiveRules, *, is_drift: bool = False, defers_unknowns: bool = False
+) -> Decision:
     """The decision on one change, provided that no unknown value reaches it from upstream."""
     if obstacle := fixed_obstacle(plan, change):
         return obstacle
@@ -41,7 +43,7 @@ def decide_alone(plan: Plan, change: Change, live: LiveRules, *, is_drift: bool 
     values = change.values
     # Rules describe an update, which leads from the API's form to the configuration's. Drift leads the other way.
     before, after = (values.after, values.before) if is_drift else (values.before, values.after)
-    excuses = prove(before, after, root_place(live), scope_of(change))
+    excuses = prove(before, after, root_place(live), scope_of(change)._replace(defers_unknowns=defers_unknowns))
     if excuses is None or not any(excuse.stands_alone for excuse in excuses):
         return Obstacle(Cause.NOT_EXCUSED)
     return excuses

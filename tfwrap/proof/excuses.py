@@ -53,6 +53,7 @@ class Scope(NamedTuple):
     exact_nulls: bool = False  # in a document or an output, where no provider stores "" for null
     empty_keys_may_go: tuple[Rule, ...] = ()
     order_is_free: tuple[Rule, ...] = ()  # in a document whose form says so
+    defers_unknowns: bool = False  # to a second plan, which alone can then hide the change
 
 
 class Difference(NamedTuple):

@@ -1,12 +1,17 @@
 """Which changes are pending only because of hidden noise. Terraform tells, in a second plan without that noise."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.waiting import Waiting
-from tfwrap.proof.decide import Decision
+from tfwrap.proof.decide import Decision, decide_alone
 from tfwrap.proof.excuses import Excuse
 from tfwrap.proof.obstacles import fixed_obstacle
+from tfwrap.rules.selection import LiveRules
+
+Undoing = dict[Change, list[Excuse]]
+Causes = dict[Change, tuple[Change, ...]]
+"""Each change with the hidden updates that it waits on."""
 
 
 def all_have(flag: str, excuses: list[Excuse]) -> bool:
@@ -14,23 +19,34 @@ def all_have(flag: str, excuses: list[Excuse]) -> bool:
     return all(any(getattr(rule, flag) for rule in excuse.rules) for excuse in excuses if excuse.kind != "unknown")
 
 
-def to_undo(plan: Plan, decisions: Mapping[Change, Decision]) -> dict[Change, list[Excuse]]:
-    """The updates that are hidden under `knock_on` rules, whose differences the second plan starts without."""
-    hidden = {change: excuses for change in plan.changes if isinstance(excuses := decisions[change], list)}
-    return {change: excuses for change, excuses in hidden.items() if all_have("knock_on", excuses)}
+def to_undo(plan: Plan, decisions: Mapping[Change, Decision], live_rules: Callable[[Change], LiveRules]) -> Undoing:
+    """The differences that the second plan starts without. Empty if it could hide nothing.
+
+    They are those of the updates hidden under `knock_on` rules, and those that such rules excuse in the
+    updates that wait on them. The latter stay in view unless the second plan no longer holds them.
+    """
+    undoing = _under_knock_on({change: decisions[change] for change in plan.changes})
+    waiting = candidates(plan, decisions, undoing)
+    noisy = {c: decide_alone(plan, c, live_rules(c), defers_unknowns=True) for c in waiting if not c.is_output}
+    return undoing | _under_knock_on(noisy) if waiting else {}
 
 
-def candidates(plan: Plan, decisions: Mapping[Change, Decision]) -> dict[Change, tuple[Change, ...]]:
-    """The reads, updates and outputs in view that could be knock-ons, each with its likely causes."""
-    waiting = Waiting(plan, to_undo(plan, decisions))
+def _under_knock_on(decisions: Mapping[Change, Decision]) -> Undoing:
+    excused = {change: excuses for change, excuses in decisions.items() if isinstance(excuses, list)}
+    return {change: excuses for change, excuses in excused.items() if all_have("knock_on", excuses)}
+
+
+def candidates(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing) -> Causes:
+    """The reads, updates and outputs in view that could be knock-ons."""
+    waiting = Waiting(plan, (change for change in undone if isinstance(decisions[change], list)))
     shown = (change for change in (*plan.changes, *plan.outputs) if not isinstance(decisions[change], list))
     hideable = (change for change in shown if not fixed_obstacle(plan, change, ("update", "read")))
     return {change: causes for change in hideable if (causes := waiting.causes_of(change))}
 
 
-def knock_ons(plan: Plan, decisions: Mapping[Change, Decision], second: Plan) -> dict[Change, tuple[Change, ...]]:
+def knock_ons(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing, second: Plan) -> Causes:
     """The candidates that the second plan no longer holds."""
     if second.errored or second.newer_format or second.deferred:
         return {}
     pending = {change.key for change in (*second.changes, *second.outputs)}
-    return {change: causes for change, causes in candidates(plan, decisions).items() if change.key not in pending}
+    return {c: causes for c, causes in candidates(plan, decisions, undone).items() if c.key not in pending}

@@ -23,7 +23,7 @@ from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
 from tfwrap.render.style import SENSITIVE, WIDTH, Style, count, field_name, listing, quote
 from tfwrap.render.syntax import Syntax
-from tfwrap.render.values import ValuePainter, inline, is_multiline, labels
+from tfwrap.render.values import ValuePainter, heredoc_lines, inline, is_multiline, labels
 
 UNDRAWN = (Kind.EMPTIED, Kind.COMPUTED, Kind.STALE, Kind.FOLDED)
 
@@ -208,7 +208,9 @@ class ChangePainter:
             to_null = "" if edit.kind is Kind.REMOVED else " " + self._style.dim("-> null")
             return self._values.value(column, "-", label, before, to_null + end, remark)
         if isinstance(before, str) and isinstance(after, str) and (is_multiline(before) or is_multiline(after)):
-            body = self._changed_lines(column + INDENT, before.split("\n"), after.split("\n"))
+            # A last line end that comes or goes must show, as an empty line.
+            sides = [heredoc_lines(s) if before[-1:] == after[-1:] else s.split("\n") for s in (before, after)]
+            body = self._changed_lines(column + INDENT, *sides)
             return [self._style.line(column, "~", f"{label}<<-EOT{remark}"), *body, f"{' ' * column}EOT{end}"]
         if is_multiline(before) or is_multiline(after):
             return self._replaced(column, label, before, after, end, remark)

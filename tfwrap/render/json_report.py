@@ -31,11 +31,6 @@ def json_fields(report: Report) -> dict[str, Any]:
     }
 
 
-def json_failure(reason: str) -> str:
-    """It has no `resources`, so that no reader takes it for an empty plan."""
-    return json.dumps({"version": VERSION, "error": reason}) + "\n"
-
-
 def _resource(item: Item) -> dict[str, Any]:
     return {
         "address": item.address,

@@ -27,10 +27,6 @@ def markdown_report(report: Report, text: PlanText | None = None, *, limit: int 
     return whole or _Page(report, Blocks(report, text, _PLAIN, compact=True), limit, squeezed=True).draw()
 
 
-def markdown_failure(reason: str) -> str:
-    return f"### tfwrap has no report for this plan\n\n{code(reason)}\n"
-
-
 class _Page:
     def __init__(self, report: Report, blocks: Blocks, limit: int, *, squeezed: bool) -> None:
         self._report = report

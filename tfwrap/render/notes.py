@@ -107,6 +107,7 @@ def _advice(item: Item, warned: bool) -> Iterator[str]:
             yield f"not hidden: {obstacle_text(item.obstacle)}"
     elif item.verdict is Verdict.MIXED:
         allowable = not item.counts.edits and item.action == "update" and not warned and bool(moving)
+        allowable &= not (item.waits_on and item.has_rules)
     else:
         return
     if allowable:

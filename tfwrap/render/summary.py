@@ -46,7 +46,7 @@ def hidden_groups(report: Report) -> list[HiddenGroup]:
             knock_ons.setdefault(cause, []).append(full_name(item))
     groups: dict[object, HiddenGroup] = {}
     for item in report.hidden:
-        if not item.is_knock_on:
+        if item.excused:
             key = item.excused, item.citations, tuple(knock_ons.get(full_name(item), ()))
             groups.setdefault(key, HiddenGroup(*key)).names.append(full_name(item))
     return list(groups.values())

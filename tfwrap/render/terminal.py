@@ -55,8 +55,10 @@ def _without_empty_sections(report: Report, text: PlanText, blocks: Blocks) -> l
             patches.append(Patch(intro.start, intro.end, []))
         else:
             gone = {item.action for item in report.hidden} - {i.action for i in report.resources if not i.hidden}
-            lines = [_LEGEND.get(action) for action in gone]
-            patches += [Patch(at, at + 1, []) for at in range(intro.start, intro.end) if text.plain[at] in lines]
+            lines = tuple(line for action, line in _LEGEND.items() if action in gone)
+            patches += [
+                Patch(at, at + 1, []) for at in range(intro.start, intro.end) if text.plain[at].startswith(lines)
+            ]
     if _all_hidden(blocks.outputs) and (outputs := text.first(Part.OUTPUTS)):
         end = outputs.end
         if text.plain[min(_after_blanks(text, end), len(text.plain) - 1)].startswith(_OUTPUTS_ONLY):

@@ -46,6 +46,10 @@ def _is_flat(fields: dict[str, Value]) -> bool:
     return not any(map(is_multiline, fields.values()))
 
 
+def heredoc_lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
+
+
 def labels(names: list[str]) -> dict[str, str]:
     """`name = ` for each, with the signs aligned."""
     written = {name: field_name(name) for name in names}
@@ -70,7 +74,10 @@ class ValuePainter:
         elif isinstance(value, Document):
             brackets, body = ("jsonencode(", ")"), self.value(inner, symbol, "", value.value)
         else:
-            brackets, body = ("<<-EOT", "EOT"), [self.heredoc_line(inner, " ", line) for line in str(value).split("\n")]
+            brackets, body = (
+                ("<<-EOT", "EOT"),
+                [self.heredoc_line(inner, " ", line) for line in heredoc_lines(str(value))],
+            )
         return [self.style.line(column, symbol, label + brackets[0] + remark), *body, " " * column + brackets[1] + end]
 
     def element(self, column: int, symbol: str, value: Value, remark: str) -> list[str]:

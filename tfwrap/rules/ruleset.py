@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from tfwrap.rules.builtin import catalog_for
-from tfwrap.rules.globs import glob_matches
+from tfwrap.rules.globs import glob_matches, has_wildcard
 from tfwrap.rules.model import Entry, Rule, RuleFile
 from tfwrap.rules.selection import CheckedRule, Selection, Status
 from tfwrap.rules.versions import satisfies
@@ -48,8 +48,11 @@ class RuleSet:
 
     def for_resource(self, resource_type: str, address: str, provider: str) -> Selection:
         allow, ordered = self.for_type(resource_type)
-        rules = [rule for rule in allow if rule.address is None or glob_matches(rule.address, address)]
-        return self._select(rules, ordered, provider)
+        if resource_type not in self._by_address:
+            self._by_address[resource_type] = _index_by_address(allow)
+        index = self._by_address[resource_type]
+        wider = (number for number in index.get(None, ()) if glob_matches(allow[number].address or "*", address))
+        return self._select([allow[number] for number in sorted([*index.get(address, ()), *wider])], ordered, provider)
 
     def for_output(self, name: str) -> Selection:
         return self._select(
@@ -85,5 +88,17 @@ class RuleSet:
         return {}
 
     @cached_property
+    def _by_address(self) -> dict[str, dict[str | None, list[int]]]:
+        return {}
+
+    @cached_property
     def _selections(self) -> dict[tuple[object, ...], Selection]:
         return {}
+
+
+def _index_by_address(rules: list[Rule]) -> dict[str | None, list[int]]:
+    """`allow` pins each rule to one address, and a project can have thousands. The other rules stand under None."""
+    index: dict[str | None, list[int]] = {}
+    for number, rule in enumerate(rules):
+        index.setdefault(None if has_wildcard(rule.address or "*") else rule.address, []).append(number)
+    return index

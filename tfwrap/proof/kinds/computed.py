@@ -8,6 +8,8 @@ from tfwrap.rules.paths import names_place_or_parent
 def excuse(difference: Difference, _prove: Prove) -> Excuses:
     """Where the plan does not show the expression, `decide` also checks all that is upstream."""
     after, place = difference.after, difference.place
+    if isinstance(after, Unknown) and difference.scope.defers_unknowns:
+        return [difference.excuse("unknown", ())]
     if not isinstance(after, Unknown) or after.origin is Origin.CONFIGURATION or not place.computing_rules:
         return None
     rules = place.computing_rules

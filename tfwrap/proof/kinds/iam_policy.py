@@ -43,7 +43,9 @@ class _Speller:
         return _each(value) if name in ("Resource", "NotResource") else value
 
     def _action(self, action: Value) -> Value:
-        return self._actions.setdefault(action.lower(), action) if isinstance(action, str) else action
+        return (
+            self._actions.setdefault(action.lower(), action) if isinstance(action, str) and action.isascii() else action
+        )
 
     def _account(self, principal: Value) -> Value:
         if not isinstance(principal, str):

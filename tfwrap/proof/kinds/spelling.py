@@ -31,9 +31,10 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
         if normal_text(old, rule) == normal_text(new, rule):
             inner = []
         elif contents := read_contents(normal_text(old, rule), normal_text(new, rule), rule.form):
-            inner = prove(contents.before, contents.after, place, in_contents(scope, place, contents, rule))
+            inner = prove(contents.before, contents.after, place, in_contents(scope, place, contents))
         if inner is not None:
-            return [difference.excuse("spelling", (rule,))._replace(planned=after), *within_string(inner)]
+            alike = tuple(other for other in rules_at(place) if other.form == rule.form)
+            return [difference.excuse("spelling", alike)._replace(planned=after), *within_string(inner)]
     return None
 
 
@@ -65,9 +66,10 @@ def read_contents(before: str, after: str, forms: tuple[str, ...]) -> Contents |
     return None
 
 
-def in_contents(scope: Scope, place: Place, contents: Contents, rule: Rule) -> Scope:
+def in_contents(scope: Scope, place: Place, contents: Contents) -> Scope:
     inside = in_document(scope, place, contents.before)
-    return inside._replace(order_is_free=(rule,)) if contents.form == "iam-policy" else inside
+    policies = (rule for rule in rules_at(place) if "iam-policy" in rule.form and contents.form == "iam-policy")
+    return inside._replace(order_is_free=tuple(policies))
 
 
 def _without_end_blanks(text: str) -> str:
@@ -79,5 +81,5 @@ def _without_end_blanks(text: str) -> str:
 _TEXT_FORMS: dict[str, Callable[[str], str]] = {
     "whitespace": _without_end_blanks,
     "case": str.lower,
-    "dns-name": lambda name: name.lower().removesuffix(".") or name,
+    "dns-name": lambda name: (name.lower() if name.isascii() else name).removesuffix(".") or name,
 }
