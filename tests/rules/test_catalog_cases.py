@@ -11,14 +11,16 @@ from pathlib import Path
 import pytest
 import tomli
 
-from tests.support.plans import UNKNOWN, plan, resource
+from tests.support.plans import UNKNOWN, Marked, plan, report_of, resource
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.json_reader import load_plan
 from tfwrap.rules.builtin import catalog_for, provider_catalog, providers
 from tfwrap.rules.model import RuleFile
+from tfwrap.rules.parse import rules_from_document
 from tfwrap.rules.ruleset import RuleSet
 
 ENTRIES = [entry for provider in providers() for entry in provider_catalog(provider).allow]
+SECRETS = [entry for entry in ENTRIES if entry.kind == "dropped" and entry.match == ("*",)]
 OLD_POLICY = {
     "Statement": {"Effect": "Allow", "Action": ["s3:Get*", "s3:List*"], "Principal": {"AWS": "111122223333"}},
 }
@@ -34,22 +36,24 @@ def written_cases():
         yield from tomli.loads(path.read_text())["case"]
 
 
+def holding(entry, value):
+    """A resource's values, with this one at the entry's path."""
+    *blocks, name = entry.pattern
+    fields = {name: value}
+    for block in reversed(blocks):
+        fields = {block: [fields]}
+    return fields
+
+
 def policy_case(entry):
     """Every policy attribute gets the same case, whose look-alike trusts another account."""
-
-    def holding(policy):
-        *blocks, name = entry.pattern
-        value = {name: json.dumps(policy)}
-        for block in reversed(blocks):
-            value = {block: [value]}
-        return json.dumps(value)
-
+    before, after = (json.dumps(holding(entry, json.dumps(policy))) for policy in (OLD_POLICY, NEW_POLICY))
     return {
         "resource": entry.resource,
         "hides": entry.action == "suppress",
-        "before": holding(OLD_POLICY),
-        "after": holding(NEW_POLICY),
-        "look_alike_after": holding(NEW_POLICY).replace("111122223333", "444455556666"),
+        "before": before,
+        "after": after,
+        "look_alike_after": after.replace("111122223333", "444455556666"),
     }
 
 
@@ -88,6 +92,25 @@ def test_the_noise_is_explained_and_its_look_alike_stays_in_view(case):
         assert not judged(case, file, "look_alike_").report.hidden
 
 
+@pytest.mark.parametrize("entry", SECRETS, ids=lambda entry: entry.resource)
+@pytest.mark.parametrize("old", ["", "rotated"])
+def test_a_secret_that_is_never_read_back_is_explained_and_stays_in_view(entry, old):
+    update = resource(holding(entry, Marked(old)), holding(entry, Marked("new")), f"{entry.resource}.a")
+    (item,) = report_of(plan(update, expressions={}), catalog="suppress").resources
+    assert [citation.link for citation in item.citations] == [entry.link]
+    assert item.counts.edits == 1
+    assert not item.hidden
+
+
+@pytest.mark.parametrize("keys", [{}, {"key": ["name", "reference"]}])
+def test_a_users_rule_does_not_hide_a_swap_of_two_whole_secrets(keys):
+    (case,) = (case for case in CASES if "secret_full_reference" in case["before"])
+    rule = {"resource": case["resource"], "attribute": "run_env_variables", **keys}
+    file = rules_from_document({"allow": [rule]}, "rules.toml")
+    assert judged(case, file).report.all_hidden
+    assert not judged(case, file, "look_alike_").report.hidden
+
+
 def test_every_entry_for_noise_other_than_order_has_a_case():
     used = {
         (rule.resource, rule.number)
@@ -96,5 +119,5 @@ def test_every_entry_for_noise_other_than_order_has_a_case():
         for excuse in finding.excuses or ()
         for rule in excuse.rules
     }
-    wanted = [entry for entry in ENTRIES if entry.kind != "reorder" or entry.read_only]
+    wanted = [entry for entry in ENTRIES if (entry.kind != "reorder" or entry.read_only) and entry not in SECRETS]
     assert [(entry.resource, entry.attribute) for entry in wanted if (entry.resource, entry.number) not in used] == []
