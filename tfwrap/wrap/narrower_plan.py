@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfwrap.errors import PlanError, printable
+from tfwrap.plan.configuration import without_instance_keys
 from tfwrap.plan.model import Change, Plan
 from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS, Split
 from tfwrap.terraform.arguments import EXCLUDING, TARGETING
@@ -12,7 +13,7 @@ from tfwrap.terraform.spinner import Spinner
 from tfwrap.terraform.targets import fitting
 from tfwrap.wrap.saved_plan import saved_plan
 from tfwrap.wrap.session import Session
-from tfwrap.wrap.skipping import Skipping
+from tfwrap.wrap.skipping import Skipping, kind_of
 from tfwrap.wrap.variable_file import write_variable_file
 
 _HAS_EXCLUDE = (1, 9)
@@ -21,6 +22,7 @@ _HAS_EXCLUDE = (1, 9)
 class NarrowerPlan(NamedTuple):
     file: str
     flag: str  # -target or -exclude
+    passed_over: list[str]  # the check blocks that only the full plan's apply would evaluate
 
 
 def plan_narrower(
@@ -28,12 +30,12 @@ def plan_narrower(
 ) -> NarrowerPlan:
     """A plan with exactly the kept changes, saved beside the full one. Raises TfwrapError if there is none.
 
-    It also visits the resources with conditions to check, and those in `unchanged`.
+    Its apply checks the same conditions as the full one's. It also visits the resources in `unchanged`.
     """
     invocation, plan_file = session.invocation, full_file + "-narrower"
     left_out = [change.address for change in skipping.left_out if not change.is_output]
     kept = [a for change in skipping.kept if not change.is_output for a in (change.address, change.moved_from) if a]
-    kept += [*skipping.checked, *unchanged]
+    kept += [*skipping.checked, *unchanged, *_behind_outputs(full, skipping)]
     # -exclude silently drops all that depends on the excluded, so conditions there would go unchecked.
     can_exclude = split.release.is_tofu and split.release.version >= _HAS_EXCLUDE and not skipping.checked
     if can_exclude and left_out and not invocation.values(*TARGETING):
@@ -52,8 +54,25 @@ def plan_narrower(
         planned = session.terraform.capture(args, meanwhile=spinner.tick)
     if planned.status:
         raise PlanError(f"the plan without it failed: {failure_cause(planned)}")
-    _require_same_effect(skipping, full, saved_plan(session, plan_file).read())
-    return NarrowerPlan(plan_file, flag)
+    narrower = saved_plan(session, plan_file).read()
+    _require_same_effect(skipping, full, narrower)
+    visited = {check.address for check in narrower.read_checks()}
+    for address in (*skipping.checked, *skipping.checked_values):
+        if address not in visited:
+            raise PlanError(f"the plan without it would not check the conditions of {printable(address)}")
+    return NarrowerPlan(plan_file, flag, [address for address in skipping.check_blocks if address not in visited])
+
+
+def _behind_outputs(plan: Plan, skipping: Skipping) -> list[str]:
+    """The resources that the kept outputs are seen to read: a targeted plan evaluates an output only with them all."""
+    pending = [*(change.resource for change in skipping.kept if change.is_output), *skipping.checked_values]
+    seen = {change.resource for change in skipping.left_out}
+    resources: list[str] = []
+    for address in pending:
+        for target in sorted(set(plan.configuration.references(without_instance_keys(address)) or ()) - seen):
+            seen.add(target)
+            (resources if kind_of(target) == "resource" else pending).append(target)
+    return resources
 
 
 def _require_same_effect(skipping: Skipping, full: Plan, narrower: Plan) -> None:
@@ -64,11 +83,6 @@ def _require_same_effect(skipping: Skipping, full: Plan, narrower: Plan) -> None
             raise PlanError(f"the plan without it would {_difference(change, change.key in wanted)}")
     if narrower.errored or (full.invocations, full.deferred) != (narrower.invocations, narrower.deferred):
         raise PlanError("the plan without it would not have the same actions and deferred changes")
-    # A targeted plan does not show whether it evaluates an output that stays the same, or a module's variable.
-    evaluated = {f"output.{change.address}" for change in narrower.outputs}
-    for address in skipping.checked_values:
-        if address not in evaluated:
-            raise PlanError(f"the plan without it might not check the conditions of {printable(address)}")
 
 
 def _difference(change: Change, is_wanted: bool) -> str:

@@ -30,7 +30,11 @@ def skip_saved_plan(session: Session, plan_file: str) -> str | None:
     if skipping.is_everything:
         return _nothing_sent(session, skipping) + _StateUpdates(session, plan_file, skipping).left_to_do(None)
     if wanted := [*skipping.left_out, *skipping.still_checked]:
-        rest = "conditions that are checked during apply" if skipping.checked else "other changes"
+        rest = (
+            "conditions that are checked during apply"
+            if skipping.still_checked or not skipping.kept
+            else "other changes"
+        )
         warn(f"the saved plan holds {rest} too, so it is applied whole, with the update to {_names(wanted)}")
     return None
 
@@ -72,8 +76,8 @@ def _without_skipped(session: Session, split: Split, judgement: Judgement, skipp
         f"It planned again with {narrower.flag}, so {split.release.product} will warn about incomplete changes.\n"
         "That plan holds exactly the other changes of this one."
     )
-    if skipping.check_blocks:
-        explanation += f"\nThe apply may not evaluate {printable(listing(skipping.check_blocks))}."
+    if narrower.passed_over:
+        explanation += f"\nThe apply will not evaluate {printable(listing(narrower.passed_over))}."
     sent = also_sent(session, judgement, left_out=skipping.left_out)
     return Shown(full.text + _remark(session, explanation) + updates.left_to_do(narrower) + sent, narrower.file)
 

@@ -1,13 +1,20 @@
 """Which changes `skip_apply` leaves out of an apply."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.configuration import without_instance_keys
 from tfwrap.plan.model import Change
 
-_NO_RESOURCE = re.compile(r"(?:module\.[^.]+\.)*(check|output|var)\.[^.]+")
+_NO_RESOURCE = re.compile(r"(?:module\.[^.]+\.)*(check|output|var|local|module)\.[^.]+")
+
+
+def kind_of(address: str) -> str:
+    """The word that marks the address, such as `output` or `var`; `resource` for a resource or a data source."""
+    other = _NO_RESOURCE.fullmatch(without_instance_keys(address))
+    return other[1] if other else "resource"
 
 
 @dataclass(frozen=True)
@@ -31,13 +38,12 @@ def choose_skipped(judgement: Judgement) -> Skipping:
     plan, report = judgement.plan, judgement.report
     items = dict(zip((*plan.changes, *plan.outputs), (*report.resources, *report.outputs), strict=True))
     wanted = [change for change, item in items.items() if item.hidden and item.skips_apply]
-    unchecked: dict[str, list[str]] = {"": [], "check": [], "output": [], "var": []}
+    unchecked: dict[str, list[str]] = defaultdict(list)
     for check in plan.read_checks() if wanted else ():
         if check.status == "unknown":
-            kind = _NO_RESOURCE.fullmatch(without_instance_keys(check.address))
-            unchecked[kind[1] if kind else ""].append(check.address)
+            unchecked[kind_of(check.address)].append(check.address)
 
-    pending = {*unchecked[""], *unchecked["output"]}
+    pending = {*unchecked["resource"], *unchecked["output"]}
     still_checked = [change for change in wanted if "output." * change.is_output + change.address in pending]
     skipped = set(wanted).difference(still_checked)
     # Where the causes are a guess, any hidden update that is sent could be one of them.
@@ -50,7 +56,7 @@ def choose_skipped(judgement: Judgement) -> Skipping:
         left_out=sorted((change for change in items if change in skipped), key=judgement.knock_ons.__contains__),
         kept=[change for change in items if change not in skipped],
         still_checked=still_checked,
-        checked=unchecked[""],
+        checked=unchecked["resource"],
         checked_values=unchecked["output"] + unchecked["var"],
         check_blocks=unchecked["check"],
         has_actions=bool(plan.invocations or plan.deferred),
