@@ -29,7 +29,7 @@ def candidates(workdir: Workdir, words: Sequence[str]) -> list[str]:
 def _names(workdir: Workdir, finished: list[str], typed: str) -> Iterable[str]:
     parts = [part for word in finished for part in (word.split("=", 1) if word.startswith("-") else [word])]
     if parts[:1] == ["allow"] and not {"-plan", "-kind"}.intersection(parts):
-        return _noisy_addresses(workdir)
+        return _last_updates(workdir)
     state = read_state_names(workdir, dict(pairwise(parts)).get("-state"))
 
     def declared() -> list[Instance]:
@@ -52,13 +52,14 @@ def _names(workdir: Workdir, finished: list[str], typed: str) -> Iterable[str]:
     return []
 
 
-def _noisy_addresses(workdir: Workdir) -> list[str]:
+def _last_updates(workdir: Workdir) -> list[str]:
     from tfwrap.proposals.memory import recall_plan
 
     try:
-        return [str(proposal.address) for proposal in recall_plan(workdir)]
+        last = recall_plan(workdir)
     except TfwrapError:
         return []
+    return [*(str(p.address) for p in last.survey.proposals), *map(str, last.survey.other_updates)] if last else []
 
 
 def _declared(module: Module, address: str, known: dict[str, set[str]]) -> Iterator[Instance]:

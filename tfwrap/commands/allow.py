@@ -1,186 +1,174 @@
 """`tfwrap allow`."""
 
-import re
-import sys
-from dataclasses import dataclass
+import shlex
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
-from tfwrap.errors import TfwrapError, printable, warn
-from tfwrap.judge.judgement import judge
-from tfwrap.proposals.duplicates import is_implied
-from tfwrap.proposals.model import Doubt, Proposal, Table
+from tfwrap.commands.plan_arguments import TakesPlanArguments, plan_invocation
+from tfwrap.proposals.dialogue import Dialogue, say, show_rules, tell
+from tfwrap.proposals.edit import Edit
+from tfwrap.proposals.existing import Existing
+from tfwrap.proposals.model import Doubt, KnockOns, Proposal, Survey
+from tfwrap.proposals.options import FLAGS, KNOCK_ON, SKIP_APPLY, Options
+from tfwrap.proposals.schema import schema_doubts, schema_refusal, stale_paths
+from tfwrap.proposals.writer import edit_rules
 from tfwrap.render.style import count
-from tfwrap.render.table import print_table
 from tfwrap.rules.discovery import unit_file, why_not_in_force
+from tfwrap.rules.model import KINDS, SAME_MEANING_KINDS, RuleFile
 from tfwrap.rules.parse import read_rules
-from tfwrap.rules.ruleset import RuleSet
+from tfwrap.rules.reach import for_unit
 from tfwrap.settings import load_rules
+from tfwrap.terraform.unit import find_unit
 from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.inputs import read_plan_input
+from tfwrap.wrap.noise_source import NoiseSource
 
 
-@dataclass(frozen=True)
-class Options:
-    address: str | None
-    plan_name: str | None
-    yes: bool
-    reason: str | None
-    dry_run: bool
-    accept: tuple[str, ...]
-    kind: str | None
-    any_address: bool
-
-
-@click.command(short_help="Write rules that hide the noise in the last plan")
+@click.command(cls=TakesPlanArguments, short_help="Write rules that hide the noise in the last plan")
 @click.argument("address", required=False)
 @click.option("--plan", "plan_name", metavar="FILE", help="Use this saved plan or JSON, not the last plan.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing; leave out what needs your word.")
-@click.option("--reason", metavar="TEXT", help="Why the order does not matter. Shown with what is hidden.")
+@click.option("--reason", metavar="TEXT", help="Why the noise is harmless. Shown with what is hidden.")
 @click.option("--dry-run", is_flag=True, help="Print the rules and write nothing.")
 @click.option("--accept", metavar="FIELD", multiple=True, help="Give your word for this field. Repeatable.")
 @click.option(
     "--kind",
-    type=click.Choice(["dropped", "injected"]),
-    help="Hide the elements that ADDRESS gains or loses, as a provider bug. Needs --plan.",
+    type=click.Choice([kind for kind in KINDS if kind != "reorder"]),
+    help="Give your word that ADDRESS shows a provider bug of this kind.",
 )
 @click.option("--any-address", is_flag=True, help="Let reorder rules cover every resource of the type.")
+@click.option("--knock-on", is_flag=True, help="Also hide what is pending only because of the noise.")
+@click.option("--skip-apply", is_flag=True, help="Leave what is hidden out of apply.")
 @click.pass_obj
-def allow(workdir: Workdir, /, **given: Any) -> int:
-    """Append the narrowest rules that hide the noise in a plan, or in its resource ADDRESS, to .tfwrap.toml."""
+def allow(workdir: Workdir, /, plan_name: str | None, plan_arguments: list[str], **given: Any) -> int:
+    """Append the narrowest rules that hide the noise in a plan to .tfwrap.toml.
+
+    In a resource that ADDRESS names, any in-place update can be taken for a provider bug, on your word.
+    """
     options = Options(**given)
-    if options.kind and not (options.address and options.plan_name):
-        raise click.UsageError("--kind needs an ADDRESS and --plan FILE")
+    if options.kind and not options.address:
+        raise click.UsageError("--kind needs an ADDRESS")
+    if plan_name and plan_arguments:
+        raise click.UsageError("--plan names a plan that is made already, so no arguments can follow `--`")
     path, rules = unit_file(workdir.path), load_rules(workdir)
-    existing = [*rules.user_rules, *(read_rules(path).allow if path.exists() else ())]
-    proposals = _proposals(workdir, rules, options)
+    own = for_unit(read_rules(path), path, find_unit(workdir.path).folder) if path.exists() else RuleFile(str(path))
+    existing, dialogue = Existing(rules, own), Dialogue(options)
+    parse = partial(plan_invocation, "allow", may_only_refresh=True)
+    source = NoiseSource(workdir, rules, existing, plan_name, plan_arguments, parse)
+    found = source.survey(options.address, options.kind)
+    if not found or not found.proposals:
+        say(_nothing_to_allow(found, options, "This plan" if source.is_given else "The last plan"))
+        return int(bool(options.address))
+
+    possible = _possible(found.proposals, source, options)
+    wanting = [p for p in possible if p.lacks_values or existing.new_tables(p) or _lacks_flags(p, existing, options)]
+    listed = {proposal.address for proposal in wanting}
+    settled = [proposal for proposal in possible if proposal.address not in listed]
+    if settled and not wanting:
+        say("Your rules already hide that.")
+    picked = dialogue.pick(wanting) if wanting else []
+    vouched = _vouched(picked, source, dialogue, options)
+    if vouched or not wanting:
+        _write(path, _edit(vouched, settled, found.knock_ons, existing, dialogue, options), dialogue, options)
+    return int(len(vouched) < len(picked) or not possible)
+
+
+def _nothing_to_allow(found: Survey | None, options: Options, plan: str) -> str:
+    if found is None:
+        return "No noise is on record here. Run `tfwrap plan` first, or give --plan FILE."
+    verdict = (
+        f"{plan} shows no noise{f' in {options.address}' if options.address else ''}, so there is nothing to allow."
+    )
+    if not found.other_updates:
+        return verdict
+    example = shlex.join(["tfwrap", "allow", found.other_updates[0]])
+    return f"{verdict} If an update returns on every plan, name its resource, as in `{example}`."
+
+
+def _possible(proposals: list[Proposal], source: NoiseSource, options: Options) -> list[Proposal]:
+    """Says why each of the others cannot be hidden as asked."""
+    possible = []
     for proposal in proposals:
-        if proposal.refusal:
-            warn(f"cannot hide {proposal.address}: {proposal.refusal}")
-    possible = [proposal for proposal in proposals if not proposal.refusal]
-    new = [proposal for proposal in possible if not all(is_implied(table, existing) for table in proposal.tables)]
-    if not new:
-        if possible or not proposals:
-            click.echo("Your rules already hide that." if possible else _nothing_to_allow(options))
-        return int(bool(proposals) and not possible)
-
-    picked = _pick(new, options)
-    schemas = _schemas(workdir) if any(set(p.unchecked) - set(options.accept) for p in picked) else {}
-    answers: dict[tuple[str, Doubt], bool] = {}
-    vouched = [proposal for proposal in picked if _is_vouched_for(proposal, schemas, options, answers)]
-    if vouched:
-        _write(workdir, [t for t in _tables(vouched, options) if not is_implied(t, existing)], options)
-    return int(len(vouched) < len(picked))
+        if refusal := proposal.refusal or (stale_paths(proposal) and schema_refusal(proposal, source.schemas)):
+            tell(f"cannot hide {proposal.address}: {refusal}")
+        elif options.skip_apply and proposal.type and not _means_the_same(proposal):
+            tell(f"cannot leave {proposal.address} out of apply: what differs in {proposal.noise} may have a meaning")
+        else:
+            possible.append(proposal)
+    return possible
 
 
-def _proposals(workdir: Workdir, rules: RuleSet, options: Options) -> list[Proposal]:
-    from tfwrap.proposals.memory import recall_plan
-    from tfwrap.proposals.propose import guess_kind, propose, propose_all
-
-    if not options.plan_name:
-        recalled = [proposal for proposal in recall_plan(workdir) if _is_meant(proposal.address, options.address)]
-        if options.address and not recalled:
-            raise TfwrapError(f"the last plan here showed no noise in {options.address}; other plans need --plan FILE")
-        return recalled
-    judgement = judge(read_plan_input(options.plan_name, workdir), rules)
-    if not options.address:
-        return propose_all(judgement, with_values=True)
-    meant = [judgement.findings[c] for c in judgement.plan.changes if _is_meant(c.address, options.address)]
-    if not meant:
-        raise TfwrapError(f"the plan does not change {options.address}")
-    return [propose(judgement.plan, f, rules, options.kind or guess_kind(f), with_values=True) for f in meant]
+def _means_the_same(proposal: Proposal) -> bool:
+    kinds = [table.get("kind", "reorder") for table in proposal.tables] + [kind for _, kind in proposal.relies_on]
+    return not proposal.lacks_values and set(kinds) <= set(SAME_MEANING_KINDS)
 
 
-def _is_meant(address: str, wanted: str | None) -> bool:
-    """As with -target, a resource stands for its instances and a module for its resources."""
-    return wanted is None or address == wanted or address.startswith((wanted + "[", wanted + "."))
+def _lacks_flags(proposal: Proposal, existing: Existing, options: Options) -> bool:
+    return bool(proposal.type) and any(existing.lacking(proposal, flag) for flag in options.flags)
 
 
-def _nothing_to_allow(options: Options) -> str:
-    if options.plan_name:
-        return "This plan shows no noise."
-    return "No noise is on record here. Run `tfwrap plan` first, or give --plan FILE."
+def _vouched(picked: list[Proposal], source: NoiseSource, dialogue: Dialogue, options: Options) -> list[Proposal]:
+    def open_doubts(proposal: Proposal) -> list[Doubt]:
+        if not (proposal.lacks_values or source.existing.new_tables(proposal)):
+            return []
+        unchecked = [path for path in proposal.unchecked if not options.gives_word(Doubt(path, ""))]
+        by_schema = schema_doubts(replace(proposal, unchecked=unchecked), source.schemas) if unchecked else []
+        return [doubt for doubt in (*proposal.doubts, *by_schema) if not options.gives_word(doubt)]
+
+    # A new plan is made only for rules that can get the user's word.
+    hopeful = [p for p in picked if options.asks or dialogue.has_word(p, open_doubts(p))]
+    complete = _possible(source.with_values(hopeful), source, options)
+    return [proposal for proposal in complete if dialogue.has_word(proposal, open_doubts(proposal))]
 
 
-def _pick(proposals: list[Proposal], options: Options) -> list[Proposal]:
-    rows = [[str(number), proposal.address, proposal.noise] for number, proposal in enumerate(proposals, 1)]
-    print_table(None, ["", "resource", "noise in"], rows)
-    if options.yes or options.address or len(proposals) == 1 or (options.dry_run and not sys.stdin.isatty()):
-        return proposals
+def _edit(
+    vouched: list[Proposal],
+    settled: list[Proposal],
+    knock_ons: list[KnockOns],
+    existing: Existing,
+    dialogue: Dialogue,
+    options: Options,
+) -> Edit:
+    """`settled` are hidden already, and may still gain a key."""
 
-    def chosen(answer: str) -> list[Proposal]:
-        if answer.strip().lower() in ("all", "none"):
-            return proposals if answer.strip().lower() == "all" else []
-        by_number = {row[0]: proposal for row, proposal in zip(rows, proposals, strict=True)}
-        numbers = dict.fromkeys(re.split(r"[\s,]+", answer.strip()))
-        if numbers.keys() - by_number.keys():
-            raise click.BadParameter(f"give numbers from 1 to {len(proposals)}, all or none")
-        return [by_number[number] for number in numbers]
+    def without(flag: str) -> list[Proposal]:
+        resources = [] if flag in options.flags else [p for p in (*vouched, *settled) if p.type]
+        return [p for p in resources if existing.new_tables(p) or existing.lacking(p, flag)]
 
-    picked: list[Proposal] = click.prompt("Hide which? (numbers, all or none)", value_proc=chosen)
-    return picked
-
-
-def _schemas(workdir: Workdir) -> dict[str, Any]:
-    from tfwrap.terraform.queries import provider_schemas
-    from tfwrap.wrap.binary_access import terraform_in
-
-    try:
-        with terraform_in(workdir) as terraform:
-            return provider_schemas(terraform)
-    except TfwrapError as error:
-        warn(f"cannot read the providers' schemas: {error}")
-        return {}
+    globs = dialogue.globs(vouched)
+    chosen = {
+        KNOCK_ON: {proposal.address for proposal in dialogue.knock_on_causes(without(KNOCK_ON), knock_ons)},
+        SKIP_APPLY: {p.address for p in dialogue.to_skip(list(filter(_means_the_same, without(SKIP_APPLY))))},
+    }
+    edit = Edit(existing, options)
+    for proposal in (*vouched, *settled):
+        flags = [
+            flag for flag in FLAGS if proposal.type and (flag in options.flags or proposal.address in chosen[flag])
+        ]
+        edit.add(proposal, flags, globs.get(proposal.address))
+    return edit
 
 
-def _is_vouched_for(
-    proposal: Proposal, schemas: dict[str, Any], options: Options, answers: dict[tuple[str, Doubt], bool]
-) -> bool:
-    """`answers` spares the user the same question for each resource of a type."""
-    from tfwrap.proposals.schema import schema_doubts
-
-    stated = [table["attribute"] for table in proposal.tables if options.kind and "kind" in table]
-    doubts = [
-        d for d in (*proposal.doubts, *schema_doubts(proposal, schemas)) if d.field not in (*options.accept, *stated)
-    ]
-    if options.yes or (options.dry_run and not sys.stdin.isatty()):
-        for doubt in doubts:
-            warn(f"{proposal.address} needs your word: {doubt.why}. To give it, add --accept {doubt.field}")
-        return not doubts
-    for doubt in doubts:
-        key = (proposal.address if any("kind" in table for table in proposal.tables) else proposal.type, doubt)
-        if key not in answers:
-            answers[key] = click.confirm(printable(f"{proposal.address}: {doubt.why}. Hide it all the same?"))
-        if not answers[key]:
-            return False
-    return True
-
-
-def _tables(proposals: list[Proposal], options: Options) -> list[Table]:
-    tables: list[Table] = []
-    for proposal in proposals:
-        for table in proposal.tables:
-            widened = options.any_address and "kind" not in table
-            table = {key: value for key, value in table.items() if not (widened and key == "address")}
-            tables += [table] if table not in tables else []
-    return tables
-
-
-def _write(workdir: Workdir, tables: list[Table], options: Options) -> None:
-    from tfwrap.proposals.writer import append_rules, as_toml
-
-    path, reason = unit_file(workdir.path), options.reason
-    if reason is None and not (options.yes or options.dry_run) and sys.stdin.isatty():
-        reason = click.prompt("Why is this harmless? (optional)", default="", show_default=False)
-    # Bytes that are not UTF-8 cannot stand in TOML.
-    tables = [table | ({"reason": reason.encode(errors="replace").decode()} if reason else {}) for table in tables]
-    click.echo("\n".join(map(printable, as_toml(tables).split("\n"))))
+def _write(path: Path, edit: Edit, dialogue: Dialogue, options: Options) -> None:
+    tables = dialogue.with_reasons(edit.tables)
+    if not (tables or edit.flagged):
+        return
+    if tables:
+        show_rules(tables)
+    for rule, flags in edit.flagged.items():
+        gains = " and ".join(f"{flag} = true" for flag in flags)
+        say(f"Rule {rule.number} ({rule.address or rule.resource}, {rule.attribute}) gains {gains}.")
     if options.dry_run:
         return
-    if not options.yes and not click.confirm(f"Append to {path}?"):
+    if not options.yes and not click.confirm(f"{'Write' if edit.flagged else 'Append'} to {path}?"):
         raise click.Abort
-    append_rules(path, tables)
-    click.echo(f"Added {count(len(tables), 'rule')} to {path}.")
+    edit_rules(path, tables, {rule.number: flags for rule, flags in edit.flagged.items()})
+    if tables:
+        say(f"Added {count(len(tables), 'rule')} to {path}.")
+    if edit.flagged:
+        say(f"Changed {count(len(edit.flagged), 'rule')} in {path}.")
     if reason := why_not_in_force(path):
-        warn(reason)
+        tell(reason)

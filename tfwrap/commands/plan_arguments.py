@@ -23,16 +23,15 @@ class TakesPlanArguments(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- PLAN_ARGUMENTS]"]
 
 
-def plan_invocation(command: str, plan_arguments: list[str]) -> Invocation:
-    """The normal plan that `command` is to make, with `TF_CLI_ARGS*` merged in."""
-
+def plan_invocation(command: str, plan_arguments: list[str], *, may_only_refresh: bool = False) -> Invocation:
+    """The plan that `command` is to make, with `TF_CLI_ARGS*` merged in."""
     try:
         invocation = parse_invocation(["plan", *plan_arguments], 0)
     except NotWrappableError as error:
         raise TfwrapError(error.reason or f"{command} cannot plan with these arguments") from None
     if invocation.positionals:
         raise TfwrapError("only flags may follow `--`; an ADDRESS goes before it")
-    for flag in ("destroy", "refresh-only"):
+    for flag in ("destroy",) if may_only_refresh else ("destroy", "refresh-only"):
         if invocation.is_on(flag):
             raise TfwrapError(f"{command} needs a normal plan, and cannot take -{flag}")
     return invocation

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 
-def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
-    """An existing file keeps its permissions, and a link stays a link."""
+def write_atomically(path: Path, text: str, mode: int = 0o666, *, durable: bool = True) -> None:
+    """An existing file keeps its permissions, and a link stays a link. Only a `durable` one outlives a power cut."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -13,8 +13,9 @@ def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
             if path.exists():
                 os.fchmod(file.fileno(), path.stat().st_mode)
             file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,38 +1,52 @@
-"""What is kept of the last plan, so that `allow` needs no argument: field names, never a value."""
+"""What is kept of the last plan, so that `allow` needs no argument: addresses and field names, never a value."""
 
 import hashlib
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import platformdirs
 
 from tfwrap.errors import TfwrapError, warn
-from tfwrap.judge.judgement import Judgement
 from tfwrap.proposals.files import write_atomically
-from tfwrap.proposals.model import Doubt, Proposal
-from tfwrap.proposals.propose import propose_all
+from tfwrap.proposals.model import Doubt, KnockOns, Proposal, Survey
 from tfwrap.terraform.unit import find_unit
 from tfwrap.terraform.workdir import Workdir
 
-VERSION = 1
+if TYPE_CHECKING:
+    from tfwrap.judge.judgement import Judgement
+
+VERSION = 2
 
 
-def remember_plan(workdir: Workdir, judgement: Judgement) -> None:
+class LastPlan(NamedTuple):
+    survey: Survey
+    arguments: list[str]  # with which `allow` can make the plan again
+    unrepeatable: str | None = None  # why those are not enough, as a clause about the plan
+
+
+def remember_plan(workdir: Workdir, judgement: "Judgement") -> None:
+    from tfwrap.proposals.survey import survey
+
+    store(workdir, LastPlan(survey(judgement), [], "has no arguments on record"))
+
+
+def store(workdir: Workdir, last: LastPlan) -> None:
+    proposals = [replace(p, tables=[], lacks_values=True) if p.quotes_values else p for p in last.survey.proposals]
+    record = {"version": VERSION, **last._asdict(), **vars(last.survey), "proposals": proposals}
+    del record["survey"]
+    path = _file(workdir)
     try:
-        proposals = propose_all(judgement, with_values=False)
-        if not proposals:
-            forget_plan(workdir)
-            return
-        path = _file(workdir)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(path, json.dumps({"version": VERSION, "proposals": list(map(asdict, proposals))}), mode=0o600)
-    except Exception as error:  # The plan has been shown, and its exit code must stand.
+        write_atomically(path, json.dumps(record, default=vars), mode=0o600, durable=False)
+    except OSError as error:
         forget_plan(workdir)
-        cause = f"{error.strerror}: {_file(workdir).parent}" if isinstance(error, OSError) else type(error).__name__
-        warn(f"cannot keep this plan's noise for `tfwrap allow` ({cause}); use `allow --plan FILE`")
+        if not all(proposal.is_hidden for proposal in proposals):
+            cause = f"{error.strerror}: {path.parent}"
+            warn(f"cannot keep this plan's noise for `tfwrap allow` ({cause}); use `allow --plan FILE`")
 
 
 def forget_plan(workdir: Workdir) -> None:
@@ -40,17 +54,21 @@ def forget_plan(workdir: Workdir) -> None:
         _file(workdir).unlink()
 
 
-def recall_plan(workdir: Workdir) -> list[Proposal]:
+def recall_plan(workdir: Workdir) -> LastPlan | None:
+    """None if no plan is on record. Version 1 held only the proposals."""
     try:
         record = json.loads(_file(workdir).read_bytes())
-        if record["version"] != VERSION:
+        if record["version"] not in (1, VERSION):
             raise ValueError
-        return [
+        proposals = [
             Proposal(**{**fields, "doubts": [Doubt(**doubt) for doubt in fields["doubts"]]})
             for fields in record["proposals"]
         ]
+        knock_ons = [KnockOns(**fields) for fields in record.get("knock_ons", ())]
+        survey = Survey(proposals, knock_ons, list(record.get("other_updates", ())))
+        return LastPlan(survey, list(record.get("arguments", ())), record.get("unrepeatable"))
     except (FileNotFoundError, NotADirectoryError):
-        return []
+        return None
     except (OSError, ValueError, KeyError, TypeError):
         raise TfwrapError("the record of the last plan cannot be read: plan again, or give --plan FILE") from None
 

@@ -1,0 +1,72 @@
+"""What the rules that exist already do for a proposal. They may be newer than the plan that it comes from."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tfwrap.proposals.model import OUTPUT_PREFIX, Proposal, Table
+from tfwrap.rules.globs import literal_glob
+from tfwrap.rules.model import Rule, RuleFile, fields_of
+from tfwrap.rules.ruleset import RuleSet
+
+_SETS = ("computed", "read_only", "match")
+_NOT_COPIED = ("folder", "apply_fails")
+
+
+class Existing:
+    """`own` is the file that `allow` writes. Its rules count even where that file is not in force."""
+
+    def __init__(self, rules: RuleSet, own: RuleFile) -> None:
+        path = Path(own.source).resolve()
+        self._own = own
+        self._rules = replace(rules, files=[own, *(f for f in rules.files if Path(f.source).resolve() != path)])
+
+    def is_own(self, rule: Rule) -> bool:
+        return rule.source == self._own.source
+
+    def new_tables(self, proposal: Proposal) -> list[Table]:
+        live = self._live(proposal)
+        return [table for table in proposal.tables if not any(implies(rule, table) for rule in live)]
+
+    def needed_by(self, proposal: Proposal) -> list[Rule]:
+        """The rules that hide the change, or would together with its new tables."""
+        return [
+            rule
+            for rule in self._live(proposal)
+            if [rule.attribute, rule.kind] in proposal.relies_on or any(implies(rule, t) for t in proposal.tables)
+        ]
+
+    def lacking(self, proposal: Proposal, flag: str) -> list[Rule]:
+        """Those of the needed rules on which `flag` must be set before it holds for the change."""
+        needed = self.needed_by(proposal)
+        flagged = [rule for rule in needed if getattr(rule, flag)]
+        return [rule for rule in needed if not any(implies(other, as_table(rule)) for other in flagged)]
+
+    def _live(self, proposal: Proposal) -> tuple[Rule, ...]:
+        if proposal.type:
+            return self._rules.for_resource(proposal.type, proposal.address, proposal.provider).live.allow
+        return self._rules.for_output(proposal.address.removeprefix(OUTPUT_PREFIX)).live.allow
+
+
+def implies(rule: Rule, table: Table) -> bool:
+    """Whether the rule excuses all that the table would, in a change that both apply to."""
+    form = table.get("form", [])
+    return (
+        (rule.attribute, rule.kind) == (table.get("attribute", ""), table.get("kind", "reorder"))
+        and table.get("separator") in (None, rule.separator)
+        and repr((rule.from_, rule.to)) == repr((table.get("from"), table.get("to")))
+        and set(rule.form) == ({form} if isinstance(form, str) else set(form))
+        and rule.zero_is_null >= table.get("zero_is_null", False)
+        and all(item in getattr(rule, name) for name in _SETS for item in table.get(name, ()))
+    )
+
+
+def as_table(rule: Rule) -> Table:
+    values = {name: (getattr(rule, part.name), part.default) for name, part in fields_of(Rule).items()}
+    stated = {name: value for name, (value, default) in values.items() if repr(value) != repr(default)}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in stated.items()}
+
+
+def pinned_copy(rule: Rule, proposal: Proposal) -> Table:
+    """The rule, for this one resource."""
+    table = {name: value for name, value in as_table(rule).items() if name not in (*_NOT_COPIED, "resource", "address")}
+    return {"resource": proposal.type, "attribute": "", "address": literal_glob(proposal.address), **table}
