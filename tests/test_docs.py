@@ -10,6 +10,7 @@ from tests.support.docs import PAGES, README, code_blocks, section, table_keys
 from tests.support.project import ROOT
 from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
+from tfwrap.rules.model import FORMS, KINDS
 
 DOCS, SUBNET = ROOT / "docs", ROOT / "examples" / "subnet"
 
@@ -20,11 +21,11 @@ def test_links_lead_to_files_and_headings(page):
         target = page.parent / name if name else page
         assert target.exists()
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"#+ (.*)", target.read_text())]
+            assert anchor in [title.lower().replace(" ", "-").replace("`", "") for title in re.findall(r"#+ (.*)", target.read_text())]
 
 
 def test_the_readme_lists_every_page():
-    assert sorted(re.findall(r"docs/(\w+\.md)", section(README, "Manual"))) == [page.name for page in PAGES[1:]]
+    assert sorted(re.findall(r"docs/([\w-]+\.md)", section(README, "Manual"))) == [page.name for page in PAGES[1:]]
 
 
 def test_the_readmes_before_and_after_are_real(cli):
@@ -34,16 +35,17 @@ def test_the_readmes_before_and_after_are_real(cli):
     assert after in cli("review", SUBNET / "plan.json", "--text", SUBNET / "plan.txt").stdout
 
 
-def test_the_rules_page_has_every_key_and_valid_examples():
+def test_the_rules_page_has_every_kind_and_form_and_valid_examples():
     page = DOCS / "rules.md"
-    assert table_keys(section(page, "`[[allow]]`")) == parse.ALLOW_KEYS.keys()
+    assert table_keys(section(page, "Kinds")) == {*KINDS, *FORMS}
     examples = parse.parse_rules("".join(code_blocks(page.read_text(), "toml")), page.name)
     assert (len(examples.allow), len(examples.ordered)) == (2, 1)
 
 
-def test_the_ci_page_has_every_field_of_the_report_and_input_of_the_action(cli):
+def test_the_docs_have_every_field_of_the_report_and_input_of_the_action(cli):
     report = json.loads(cli("review", SUBNET / "plan.json", "--format", "json").stdout)
-    assert table_keys(section(DOCS / "ci.md", "JSON")) == {*report, *report["resources"][0], "deposed"}
+    optional = {"deposed", "obstacle", "excused", "waits_on", "knock_on_of"}
+    assert table_keys(section(DOCS / "reports.md", "JSON")) == {*report, *report["resources"][0], *optional}
     inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
     assert table_keys(section(DOCS / "ci.md", "The GitHub Action")) == inputs.keys()
 

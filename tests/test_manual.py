@@ -8,11 +8,13 @@ import subprocess
 import click
 import pytest
 
+from scripts import rule_keys
 from tests.support.project import ROOT, TFWRAP, TIMEOUT, run
 from tfwrap.__main__ import OWN, WRAPPED
 from tfwrap.commands.cli import cli
 from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
+from tfwrap.rules.model import KINDS
 from tfwrap.settings import MODES
 
 
@@ -35,7 +37,7 @@ RULES = parts(page("tfwrap.toml.5"), "SH")
 
 
 def test_every_command_has_a_section():
-    assert tuple(parts(COMMANDS["WRAPPED COMMANDS"], "SS")) == WRAPPED
+    assert tuple(parts(COMMANDS["WRAPPED COMMANDS"], "SS"))[:-1] == WRAPPED
     assert [title.split()[0] for title in parts(COMMANDS["COMMANDS"], "SS")] == list(cli.commands)
     assert set(cli.commands) == set(OWN)
 
@@ -65,21 +67,14 @@ def test_every_variable_mode_and_verdict_is_described():
     assert {tag[0] for tag in tags(COMMANDS["DESCRIPTION"])} == {verdict.value for verdict in Verdict}
 
 
-@pytest.mark.parametrize(
-    ("section", "readers"),
-    [
-        ("SETTINGS", {key: read for key, read in parse.FILE_KEYS.items() if key not in ("allow", "ordered")}),
-        ("ALLOW RULES", parse.ALLOW_KEYS),
-        ("ORDERED LISTS", parse.ORDERED_KEYS),
-    ],
-)
-def test_every_key_of_a_rules_file_is_described_with_its_choices(section, readers):
-    described = {tag[0]: tag[1:] for tag in tags(RULES[section])}
-    assert described.keys() == readers.keys()
-    for key in described.keys() & {"catalog", "action", "kind"}:
-        with pytest.raises(ValueError, match="must be one of") as refusal:
-            readers[key]("?")
-        assert described[key] == re.findall(r'"(\w+)"', str(refusal.value))
+@pytest.mark.parametrize(("path", "text"), rule_keys.pages().items(), ids=["docs", "man"])
+def test_the_keys_of_a_rules_file_are_as_the_code_states_them(path, text):
+    assert path.read_text() == text, "run `python -m scripts.rule_keys`"
+    assert all(re.search(rf"^(\| `|\.BR ){key}\b", text, re.M) for key in parse.ALLOW_KEYS)
+
+
+def test_every_kind_is_described():
+    assert tuple(tag[0] for tag in tags(RULES["KINDS"])) == KINDS
 
 
 def test_the_example_rules_file_is_valid():

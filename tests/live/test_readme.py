@@ -30,10 +30,12 @@ def test_the_live_example(make_project, spec):
     project = make_project(spec)
     leftovers = shutil.ignore_patterns(".*", "*.tfstate*")
     shutil.copytree(ROOT / "examples" / "hosts", project.path / "examples" / "hosts", ignore=leftovers)
-    (commands,) = code_blocks(section(README, "Try it live"), "sh")
+    (commands,) = code_blocks(section(README, "Three ways out of noise"), "sh")
     env = project.env | {"PATH": f"{TFWRAP.parent}{os.pathsep}{os.defpath}", "TF_CLI_ARGS_plan": "-no-color"}
     done = run(["sh", "-ec", commands], cwd=project.path, env=env)
     assert (done.returncode, done.stderr) == (0, "")
     annotated, _, hidden = done.stdout.partition("Added 1 rule to .tfwrap.toml.")
     assert '~ "elm", # moves from position 4 to 1' in annotated
     assert HIDDEN in hidden
+    fixed = project.bare("-chdir=examples/hosts", "plan", "-var-file=shuffled.tfvars", "-detailed-exitcode")
+    assert fixed.returncode == 0

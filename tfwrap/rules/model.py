@@ -95,8 +95,8 @@ class Rule(Entry):
     folder: str | None = stated(
         types.GLOB,
         None,
-        "A glob that narrows the rule to some working directories or Terragrunt units, relative to the rules file. "
-        "`**` crosses folders.",
+        "A glob for the units that the rule holds in, relative to the rules file. `*` stays within a name, and `**` "
+        "stands for any number of folders. In your `config.toml`, start it with `/` or `~/`.",
     )
     action: str = stated(
         choice("suppress", "annotate"),
@@ -211,7 +211,7 @@ class RuleFile:
     catalog: str | None = stated(
         choice("annotate", "suppress", "off"),
         None,
-        "What the built-in catalog of known provider bugs does: explain noise, hide it too, or nothing.",
+        "What the built-in catalog of known provider bugs does: explain noise (the default), hide it too, or nothing.",
     )
     allow: tuple[Rule, ...] = stated(types.TABLES, (), "Noise that may be hidden.")
     ordered: tuple[Entry, ...] = stated(types.TABLES, (), "Lists whose order matters.")
