@@ -164,7 +164,7 @@ def test_a_log_with_line_prefixes_reads_as_the_plain_text(prefix, case, cli):
     [
         (logged(text_of(CASE), "[a] ") + logged(text_of("google-router-range-widened"), "[b] "), "several plans"),
         (logged(text_of(CASE), "[a1] ") + logged(text_of("builtin-no-changes"), "[a2] "), "several plans"),
-        (logged(text_of(CASE), "[a] ").replace("[a]     }", "[b] noise\n[a]     }"), "may be the cause"),
+        (logged(text_of(CASE), "[a] ").partition("[a] Plan: ")[0], "may be the cause"),
     ],
     ids=range(3),
 )
@@ -173,6 +173,14 @@ def test_a_log_that_cannot_be_read_names_its_prefixes(log, cause, cli):
     assert (done.returncode, done.stdout) == (1, log)
     assert cause in done.stderr
     assert 'prefixes such as "[a' in done.stderr
+
+
+def test_a_block_that_another_units_line_breaks_stays_in_view(cli):
+    log = logged(text_of(CASE), "[a] ").replace("[a]     }", "[b] Refreshing state\n[a]     }")
+    done = cli("review", PLAN, "--config", RULES, "--text", "-", "--detailed-exitcode", stdin=log)
+    assert done.returncode == 2
+    assert "advertised_ip_ranges" in done.stdout
+    assert "part of the log cannot be read" in done.stderr
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

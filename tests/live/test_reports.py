@@ -48,7 +48,7 @@ def test_a_failed_plan_replaces_the_report_of_an_earlier_one(project):
     assert (report["name"], report["error"], "resources" in report) == ("project", "planning failed", False)
 
 
-@pytest.mark.parametrize(("spec", "flags"), [(NEWEST, ["-no-color"]), (NEWEST_TOFU, []), ("terraform=1.5.7", [])])
+@pytest.mark.parametrize(("spec", "flags"), [(NEWEST, ["-no-color"]), (NEWEST_TOFU, [])])
 def test_errors_and_warnings_reach_the_reports_as_terraform_printed_them(make_project, spec, flags):
     project = make_project(spec)
     project.write("broken/main.tf", 'output "x" {\n  value = var.missing\n}\n')

@@ -90,12 +90,16 @@ def _judge(workdir: Workdir, name: str, log: str | None, options: Options) -> tu
     given = open_plan(name, workdir, refreshed=not options.no_refresh)
     if log is None or mode() == "off":
         return given.judged(rules)
-    text, prefix = without_prefixes(log)
+    bare, prefix = without_prefixes(log)
+    text = PlanText(bare)
+    cause = f'; its lines have prefixes such as "{prefix}", which may be the cause' if prefix else ""
     try:
-        return given.judged(rules, PlanText(text), check_values=True)
+        judgement, notices = given.judged(rules, text, check_values=True)
     except PlanError as error:
-        cause = f'; its lines have prefixes such as "{prefix}", which may be the cause' if prefix else ""
         raise PlanError(f"{error}{cause}") from None
+    if prefix and text.unread_lines:
+        notices.append(f"part of the log cannot be read, and is shown unchanged{cause}")
+    return judgement, notices
 
 
 def _review_many(workdir: Workdir, names: tuple[str, ...], options: Options, targets: ReportTargets) -> int:
