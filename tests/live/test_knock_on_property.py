@@ -60,7 +60,7 @@ def make_chain(dice, prefix):
         exports = [f"{link.address}.{name}" for link in chain for name in EXPORTS[link.kind]]
         kind = dice.choice(list(EXPORTS)) if index < LINKS - 1 else "output"
         link = Link(kind, f"{prefix}_{index}", dice.sample(exports, dice.randint(1, 2)))
-        chain.append(replace(link, items=("b", "a")) if dice.random() < 0.3 else link)
+        chain.append(replace(link, items=("b", "a")) if dice.random() < 0.5 else link)
     return chain
 
 
@@ -118,11 +118,9 @@ def test_every_real_change_stays_in_view_and_is_applied(provider, make_project, 
     reported = {entry["address"] for entry in report["resources"] if not entry["hidden"]}
     assert reported | {f"output.{entry['name']}" for entry in report["outputs"] if not entry.get("hidden")} == shown
 
-    with_own_noise = {link.address for chain in chains for link in chain if has_noise(link)}
-    assert noisy - shown - with_own_noise, "no knock-on was hidden"
-    for chain in untouched:
-        if not any(map(has_noise, chain[1:])):
-            assert not shown & {link.address for link in chain}
+    only_noise = {link.address for chain in untouched for link in chain}
+    assert len(noisy & only_noise) > 2 * len(untouched), "too few knock-ons to prove anything"
+    assert not shown & only_noise
 
     # Once the lists are written as the API sorts them, Terraform finds nothing that apply left undone.
     assert project.tfwrap("apply", "-auto-approve").returncode == 0
@@ -132,7 +130,3 @@ def test_every_real_change_stays_in_view_and_is_applied(provider, make_project, 
 
 def without_noise(link):
     return replace(link, items=tuple(sorted(link.items))) if link.kind == "demo_versioned" else link
-
-
-def has_noise(link):
-    return link != without_noise(link)

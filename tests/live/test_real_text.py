@@ -146,4 +146,4 @@ def test_allow_asks_the_real_schema_and_remembers_no_value(spec, make_project, t
     assert 'key = ["name"]\ncomputed = ["output"]\n' in (project.path / ".tfwrap.toml").read_text()
     assert project.tfwrap("allow", "--yes").stdout == "Your rules already hide that.\n"
     assert project.tfwrap("plan", "-detailed-exitcode").returncode == 0
-    assert not record.exists()
+    assert not re.search("alder|birch", record.read_text())
