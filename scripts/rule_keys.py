@@ -30,7 +30,9 @@ def _meaning(key: Key) -> str:
 
 
 def _markdown(keys: dict[str, Key]) -> str:
-    rows = (f"| `{name}` | {key.type.notation.replace(' | ', ', ')} | {_meaning(key)} |\n" for name, key in keys.items())
+    rows = (
+        f"| `{name}` | {key.type.notation.replace(' | ', ', ')} | {_meaning(key)} |\n" for name, key in keys.items()
+    )
     return "| key | value | meaning |\n|---|---|---|\n" + "".join(rows) + "\n"
 
 

@@ -21,7 +21,9 @@ def test_links_lead_to_files_and_headings(page):
         target = page.parent / name if name else page
         assert target.exists()
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-").replace("`", "") for title in re.findall(r"#+ (.*)", target.read_text())]
+            assert anchor in [
+                title.lower().replace(" ", "-").replace("`", "") for title in re.findall(r"#+ (.*)", target.read_text())
+            ]
 
 
 def test_the_readme_lists_every_page():

@@ -13,6 +13,7 @@ from tests.support.project import ROOT, TFWRAP, TIMEOUT, run
 from tfwrap.__main__ import OWN, WRAPPED
 from tfwrap.commands.cli import cli
 from tfwrap.report.model import Verdict
+from tfwrap.commands.plan_arguments import TakesPlanArguments
 from tfwrap.rules import parse
 from tfwrap.rules.model import KINDS
 from tfwrap.settings import MODES
@@ -55,6 +56,7 @@ def test_a_commands_section_has_its_arguments_options_and_choices(name):
         else:
             shown = "|".join(choices) or parameter.human_readable_name
             arguments.append(shown if parameter.required else f"[{shown}]")
+    arguments += ["[--", "PLAN_ARGUMENTS]"] * isinstance(cli.commands[name], TakesPlanArguments)
     assert title.split() == arguments
     assert sorted(map(sorted, tags(body))) == sorted(options)
 

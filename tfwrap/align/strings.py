@@ -1,15 +1,88 @@
-"""Guessing, where no rule says so, that a string holds a list, and judging how Terraform draws a document."""
+"""Aligning two strings that hold a document or a list. Where no rule says that they do, this guesses."""
 
 import re
 from collections import Counter
 
-from tfwrap.align.tree import Diff, Edit, ListDiff, nodes
-from tfwrap.plan.values import Value, walk
+from tfwrap.align.context import Context
+from tfwrap.align.explaining import is_named
+from tfwrap.align.lists import compare_lists
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, Kind, ListDiff, holds_fold, nodes
+from tfwrap.plan.values import Document, Value, walk
+from tfwrap.proof.compare import prove
+from tfwrap.proof.excuses import Difference, Scope
+from tfwrap.proof.kinds import spelling
+from tfwrap.proof.kinds.formatting import in_document
+from tfwrap.proof.kinds.joined import separator_at
+from tfwrap.proof.place import Place
+from tfwrap.rules.model import Rule
 
+String = str | Document
 _STRUCTURE = re.compile(r"""[\n(){}\[\]"']""")
 
 
-def is_comma_reorder(before: str, after: str) -> bool:
+def compare_strings(context: Context, before: String, after: String, place: Place, scope: Scope) -> Diff | None:
+    plain = _compare_plainly(context, before, after, place, scope)
+    # A mere reorder is drawn as one, even if a form would excuse it.
+    if plain is None or (isinstance(plain, DocumentDiff) and plain.form == "json" and plain.noisy and not plain.real):
+        return plain
+    for rule in spelling.rules_at(place):
+        if diff := _compare_in_form(context, Difference(before, after, place, scope), rule, plain):
+            return diff
+    return plain
+
+
+def _compare_plainly(context: Context, before: String, after: String, place: Place, scope: Scope) -> Diff | None:
+    if isinstance(before, Document) and isinstance(after, Document):
+        return _compare_documents(context, before, after, place, scope)
+    if isinstance(before, str) and isinstance(after, str):
+        guessed = "," if not is_named(place) and _is_comma_reorder(before, after) else None
+        if separator := separator_at(place) or guessed:
+            return compare_lists(
+                context, [*before.split(separator)], [*after.split(separator)], place, scope, separator
+            )
+        if _is_line_reorder(before, after) and (contents := spelling.read_contents(before, after, ("yaml",))):
+            inner = context.compare(contents.before, contents.after, place, scope._replace(exact_nulls=True))
+            if inner and inner.noisy and not inner.real:
+                return DocumentDiff(inner, 0, True, "yaml")
+    return Edit(before, after, Kind.CHANGED, 1)
+
+
+def _compare_documents(context: Context, before: Document, after: Document, place: Place, scope: Scope) -> Diff | None:
+    if before.text == after.text:
+        return None
+    inside = in_document(scope, place, before.value)
+    inner = context.compare(before.value, after.value, place, inside)
+    if inner and (inner.real or inner.noisy or holds_fold(inner)):
+        return DocumentDiff(inner, inner.real, inner.noisy)
+    # With nothing moving in it or around it, only a live rule lets a string be written anew.
+    if scope.lists_around or prove(before, after, context.live.at(place.steps), scope) is not None:
+        return DocumentDiff(inner, 0, False)
+    inner = context.compare(before.value, after.value, place, inside._replace(empty_keys_may_go=()))
+    return DocumentDiff(inner, inner.real if inner else 1, False)
+
+
+def _compare_in_form(context: Context, difference: Difference, rule: Rule, plain: Diff) -> Diff | None:
+    """What is left of two strings once a `spelling` rule's forms are applied; None if they do not help."""
+    before, after, place, scope = difference
+    old, new = (spelling.normal_text(s.text if isinstance(s, Document) else str(s), rule) for s in (before, after))
+    excuse = difference.excuse("spelling", (rule,))
+    if old == new:
+        return context.bugs.as_edit(difference, excuse)
+    if not (contents := spelling.read_contents(old, new, rule.form)):
+        return None
+    inner = context.compare(contents.before, contents.after, place, spelling.in_contents(scope, place, contents))
+    if inner is None or (contents.form == "iam-policy" and not inner.real):
+        return context.bugs.as_edit(difference, excuse)
+    if contents.form == "yaml":
+        respelt = not inner.real or _lines_churn(old, new, inner)
+    else:
+        respelt = contents.form == "iam-policy" and (plain.noisy or plain.real > inner.real or _changes_shape(plain))
+    if respelt:
+        context.bugs.note(excuse)
+    return DocumentDiff(inner, inner.real, inner.noisy or respelt, contents.form)
+
+
+def _is_comma_reorder(before: str, after: str) -> bool:
     return (
         len(before) == len(after)
         and Counter(before.split(",")) == Counter(after.split(","))
@@ -17,15 +90,15 @@ def is_comma_reorder(before: str, after: str) -> bool:
     )
 
 
-def is_line_reorder(before: str, after: str) -> bool:
+def _is_line_reorder(before: str, after: str) -> bool:
     return len(before) == len(after) and Counter(before.split("\n")) == Counter(after.split("\n"))
 
 
-def lines_churn(before: str, after: str, diff: Diff) -> bool:
+def _lines_churn(before: str, after: str, diff: Diff) -> bool:
     """Whether more lines go or move than the edits in the document account for."""
     old, new = before.split("\n"), after.split("\n")
     gone = Counter(old) - Counter(new)
-    unique = {line for line, number in Counter(old + new).items() if number == 2} - {*gone} & {*old}
+    unique = {line for line, number in Counter(old + new).items() if number == 2} & {*old} & {*new}
     if [line for line in old if line in unique] != [line for line in new if line in unique]:
         return True
     lost: list[Value] = []
@@ -37,7 +110,7 @@ def lines_churn(before: str, after: str, diff: Diff) -> bool:
     return gone.total() > sum(1 + str(item).count("\n") for value in lost for item in walk(value))
 
 
-def changes_shape(diff: Diff) -> bool:
+def _changes_shape(diff: Diff) -> bool:
     """Whether a single value turns into a list, or the reverse, which Terraform draws as a whole new value."""
     edits = (node for node in nodes(diff) if isinstance(node, Edit) and None not in (node.before, node.after))
     return any(isinstance(edit.before, list) or isinstance(edit.after, list) for edit in edits)

@@ -174,6 +174,10 @@ def only_edits_of(diff: Diff, *kinds: Kind) -> bool:
     return all(only_edits_of(child, *kinds) for child in children(diff))
 
 
+def holds_fold(diff: Diff) -> bool:
+    return any(isinstance(node, Edit) and node.kind is Kind.FOLDED for node in nodes(diff))
+
+
 def only_empties(diff: Diff) -> bool:
     """Whether all that changes is that empty values become null, or excused ones unknown."""
     return only_edits_of(diff, Kind.ZEROED, Kind.EMPTIED, Kind.COMPUTED)

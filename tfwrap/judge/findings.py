@@ -4,7 +4,10 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from tfwrap.align.compare import Aligner
+from tfwrap.align.compare import compare, compare_objects
+from tfwrap.align.context import Context
+from tfwrap.align.explaining import explaining_place
+from tfwrap.align.known_bugs import KnownBugs
 from tfwrap.align.tree import FoundList, ObjectDiff, find_lists
 from tfwrap.judge.counts import count_changes
 from tfwrap.plan.model import Change, Plan
@@ -59,25 +62,32 @@ def find(
     inputs_known: Callable[[], bool] = lambda: True,
     sets: Callable[[], Set[Path]] = frozenset,
 ) -> Finding:
-    """Align the change and give it its verdict. That of a hidden change follows from the proof alone."""
+    """Align the change and give it its verdict. A hidden change is never called mixed or changed."""
     if not (change.has_both_sides or change.is_output):
         return Finding(change, selection, decision)
     every_rule = LiveRules(tuple(item.rule for item in selection.checked))
-    aligner = Aligner(selection, cache(inputs_known), cache(sets), not configured_field(plan, change, every_rule))
-    values, scope = change.values, scope_of(change)
-    diff = aligner.align(values.before, values.after, scope)
-    lists, explained = list(find_lists(diff)), list(aligner.explained.values())
-    if isinstance(decision, list):
-        only_order = all(excuse.kind == "reorder" for excuse in decision if excuse.stands_alone)
-        verdict = Verdict.REORDER if only_order else Verdict.KNOWN_BUG
-    elif diff.real:
-        verdict = Verdict.MIXED if diff.noisy or explained else Verdict.CHANGED
-    elif explained:
-        verdict = Verdict.KNOWN_BUG
-    else:
-        verdict = Verdict.REORDER if any(found.diff.moved for found in lists) else Verdict.CHANGED
+    trusts_read_only = not configured_field(plan, change, every_rule)
+    bugs = KnownBugs(selection)
+    context = Context(compare, root_place(selection.live), bugs, cache(inputs_known), cache(sets), trusts_read_only)
+    sides = change.values.before, change.values.after, explaining_place(selection), scope_of(change)
+    diff = compare_objects(context, *sides)
+    lists, explained = list(find_lists(diff)), list(bugs.found.values())
+    verdict = _verdict(decision, diff, lists, explained)
+
+    # Once it is clear that there is a real edit, what only surrounds it is aligned again, to be named and not drawn.
     replaces = change.action == "replace"
     if verdict is Verdict.MIXED and (replaces or explained) and count_changes(diff).edits:
-        diff = replace(aligner, folds=not replaces, renews=replaces).align(values.before, values.after, scope)
+        bugs = KnownBugs(selection, folds=not replaces)
+        diff = compare_objects(replace(context, bugs=bugs, folds_new_values=replaces), *sides)
         lists = list(find_lists(diff))
-    return Finding(change, selection, decision, verdict, diff, lists, explained, list(aligner.folded))
+    return Finding(change, selection, decision, verdict, diff, lists, explained, list(bugs.folded))
+
+
+def _verdict(decision: Decision, diff: ObjectDiff, lists: list[FoundList], explained: list[Excuse]) -> Verdict:
+    only_moves = not diff.real and not explained and any(found.diff.moved for found in lists)
+    if isinstance(decision, list):
+        only_order = only_moves or all(excuse.kind == "reorder" for excuse in decision if excuse.stands_alone)
+        return Verdict.REORDER if only_order else Verdict.KNOWN_BUG
+    if diff.real:
+        return Verdict.MIXED if diff.noisy or explained else Verdict.CHANGED
+    return Verdict.KNOWN_BUG if explained else Verdict.REORDER if only_moves else Verdict.CHANGED

@@ -138,7 +138,7 @@ class ChangePainter:
                 moved += 1
             elif element.moved or is_visible(element.diff):
                 lines += self._moved_or_edited(column, diff, element, layout, identities)
-            elif element.displaced and not diff.is_set and is_composite(diff.after[element.new]):
+            elif element.displaced and not diff.is_set and (diff.moved or is_composite(diff.after[element.new])):
                 shifted.append(element)
             elif element.diff:
                 churned += 1

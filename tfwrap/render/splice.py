@@ -16,6 +16,7 @@ from tfwrap.align.tree import (
     Noise,
     ObjectDiff,
     SecretDiff,
+    holds_fold,
     nodes,
     only_edits_of,
     only_empties,
@@ -93,7 +94,7 @@ class _Splicer:
         elif diff.is_set:
             inner = [element.diff for element in diff.elements if element.diff]
             needless = diff.noise is Noise.REPRINT or any(
-                item.noisy or only_empties(item) or _holds_fold(item) for item in inner
+                item.noisy or only_empties(item) or holds_fold(item) for item in inner
             )
         else:
             # Blocks are printed index by index, so even the right symbols can stand on the wrong ones.
@@ -105,7 +106,7 @@ class _Splicer:
                     if element.diff:
                         self._in_run(element.diff, [entry])
                 return
-            needless = _holds_fold(diff) or (diff.noisy and (bool(misplaced) or churns or _misleads(diff, changed)))
+            needless = holds_fold(diff) or (diff.noisy and (bool(misplaced) or churns or _misleads(diff, changed)))
         if needless and _must_stay(diff, run) and not _prints_masked_value(diff):
             self._spell_out_edits(diff, run)
         elif needless:
@@ -139,10 +140,6 @@ class _Splicer:
 def _is_folded(diff: Diff) -> bool:
     """Whether the line at the top of the block stands for all of this difference."""
     return only_edits_of(diff, Kind.COMPUTED, Kind.FOLDED) and any(map(_is_named_above, nodes(diff)))
-
-
-def _holds_fold(diff: Diff) -> bool:
-    return any(isinstance(node, Edit) and node.kind is Kind.FOLDED for node in nodes(diff))
 
 
 def _is_named_above(node: Diff) -> bool:

@@ -9,7 +9,7 @@ from tfwrap.rules.builtin import catalog_for
 from tfwrap.rules.globs import glob_matches, has_wildcard
 from tfwrap.rules.model import Entry, Rule, RuleFile
 from tfwrap.rules.selection import CheckedRule, Selection, Status
-from tfwrap.rules.versions import satisfies
+from tfwrap.rules.versions import parse_version, satisfies
 
 # Only the user can tell such elements from ones that somebody added or removed.
 _NEVER_TRUSTED = ("dropped", "injected")
@@ -63,6 +63,7 @@ class RuleSet:
         """`provider` is a source address. Without one, the provider is told from the rule's resource type."""
         provider = rule.resource.partition("_")[0] if provider is None else provider
         locked = self.locked_version(provider) if rule.provider_version or rule.fixed_in else None
+        locked = locked if locked and _is_version(locked) else None
         trusted = is_trustworthy(rule) and (not rule.built_in or self.catalog_mode == "suppress")
         if rule.until and self.today > rule.until:
             status = Status.EXPIRED
@@ -94,6 +95,14 @@ class RuleSet:
     @cached_property
     def _selections(self) -> dict[tuple[object, ...], Selection]:
         return {}
+
+
+def _is_version(text: str) -> bool:
+    try:
+        parse_version(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _index_by_address(rules: list[Rule]) -> dict[str | None, list[int]]:

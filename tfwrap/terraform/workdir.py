@@ -53,17 +53,7 @@ class Workdir:
     @cached_property
     def _locked(self) -> list[tuple[list[str], str]]:
         locked = re.findall(_LOCKED, _read(self.path / ".terraform.lock.hcl"))
-        return [(source.lower().split("/"), version) for source, version in locked if _is_version(version)]
-
-
-def _is_version(text: str) -> bool:
-    from tfwrap.rules.versions import parse_version
-
-    try:
-        parse_version(text)
-    except ValueError:
-        return False
-    return True
+        return [(source.lower().split("/"), version) for source, version in locked]
 
 
 def _read(path: Path) -> str:
