@@ -131,3 +131,12 @@ def test_a_link_can_be_clicked_and_nothing_else_can():
         report_of(plan(resource(*sides)), rule("items", link="https://example.com/1"))
     )
     assert "`javascript:x`" in markdown_report(report_of(plan(resource(*sides)), rule("items", link="javascript:x")))
+
+
+def test_a_key_that_held_null_is_drawn_as_removed():
+    assert "- a = null\n" in drawn({"m": {"a": None}}, {"m": {}})
+
+
+def test_a_value_that_stayed_at_its_index_labels_no_element():
+    sides = ({"p": [{"n": n, "id": id_} for n, id_ in zip(order, "ab", strict=True)]} for order in ([1, 2], [2, 1]))
+    assert "~ p { n = 1 } # moves" in drawn(*sides, rule("p", read_only=["p.id"], action="annotate"))

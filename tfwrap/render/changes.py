@@ -158,7 +158,7 @@ class ChangePainter:
         counted = not layout.block and not diff.is_set and len(diff.before) != len(diff.after)
         if shifted:
             named = self._style.comment(column, f"{_shift(shifted, layout)}: {names(shifted)}")
-            lines += named if len(named) == 1 else self._style.comment(column, _shift(shifted, layout)) * (not counted)
+            lines += named if len(named) == 1 or diff.moved or not counted else []
         if churned:
             lines += self._style.comment(column, f"{count(churned, layout.noun)} with only noise hidden")
         if unchanged and layout.counts_unchanged and not (counted and lines):
@@ -202,7 +202,7 @@ class ChangePainter:
 
     def _edit(self, column: int, label: str, edit: Edit, end: str, remark: str) -> list[str]:
         before, after = edit.before, edit.after
-        if edit.kind is Kind.ADDED or before is None:
+        if edit.kind is Kind.ADDED or (before is None and edit.kind is not Kind.REMOVED):
             return self._values.value(column, "+", label, after, end, remark)
         if edit.kind is Kind.REMOVED or after is None:
             to_null = "" if edit.kind is Kind.REMOVED else " " + self._style.dim("-> null")

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from tfwrap.align.likeness import name_rank
-from tfwrap.align.tree import ListDiff, ObjectDiff
+from tfwrap.align.tree import Diff, Edit, Kind, ListDiff, ObjectDiff, nodes
 from tfwrap.plan.values import Document, Secret, Unknown, Value
 from tfwrap.render.style import field_name
 from tfwrap.render.values import inline
@@ -44,7 +44,7 @@ class Identities:
         if keyed := [name for name in self._diff.key if name in names]:
             return keyed
         diffs = (element.diff for element in self._diff.elements if isinstance(element.diff, ObjectDiff))
-        edited = {name for diff in diffs for name, field in diff.fields.items() if field.real}
+        edited = {name for diff in diffs for name, field in diff.fields.items() if field.real or _is_stale(field)}
         chosen: list[str] = []
 
         def labels(*more: str) -> int:
@@ -63,6 +63,10 @@ class Identities:
             if labels() == len(rows):
                 break
         return chosen
+
+
+def _is_stale(diff: Diff) -> bool:
+    return any(isinstance(node, Edit) and node.kind is Kind.STALE for node in nodes(diff))
 
 
 def dotted_name(name: str) -> str:
