@@ -6,7 +6,7 @@ from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.judge.triage import needs_judging
 from tfwrap.plan.json_reader import NEWER_FORMAT
 from tfwrap.plantext.text import PlanText
-from tfwrap.proposals.memory import remember_plan
+from tfwrap.proposals.remember import remember_plan
 from tfwrap.render.terminal import rewrite
 from tfwrap.wrap.reports import write_reports
 from tfwrap.wrap.saved_plan import PlanSource
@@ -18,6 +18,7 @@ class Analysis:
     """Without a `judgement`, the plan needed none, and the text is Terraform's own."""
 
     text: str
+    original: PlanText
     judgement: Judgement | None = None
     notices: tuple[str, ...] = ()  # lines for stderr, which follow the text
 
@@ -30,9 +31,9 @@ def analyse(session: Session, text: str, source: PlanSource) -> Analysis:
     """Judge and redraw the plan that `text` shows. Raises PlanError if it cannot be read."""
     parsed = PlanText(text)
     if session.stopped or not (session.reports or needs_judging(parsed, session.rules)):
-        return Analysis(text)
+        return Analysis(text, parsed)
     judgement, notices = judge_source(session, source, parsed)
-    return Analysis(rewrite(judgement.report, parsed), judgement, notices)
+    return Analysis(rewrite(judgement.report, parsed), parsed, judgement, notices)
 
 
 def judge_source(session: Session, source: PlanSource, text: PlanText | None) -> tuple[Judgement, tuple[str, ...]]:
@@ -53,6 +54,5 @@ def report(session: Session, analysis: Analysis, printed_before: str) -> None:
 
 
 def remember(session: Session, analysis: Analysis) -> None:
-    """Keep the plan's noise for `allow`."""
-    if analysis.judgement:
-        remember_plan(session.workdir, analysis.judgement)
+    """Keep the plan's noise and arguments for `allow`."""
+    remember_plan(session.workdir, session.invocation, analysis.judgement or analysis.original)
