@@ -1,4 +1,7 @@
+import hashlib
 import json
+import os
+import shutil
 
 import pytest
 import tomli
@@ -20,20 +23,6 @@ key = ["range"]
 @pytest.fixture
 def rules_file(tmp_path):
     return tmp_path / ".tfwrap.toml"
-
-
-@pytest.fixture
-def allow(cli, tmp_path):
-    def call(document, *args, stdin=""):
-        path = CORPUS / document / "plan.json" if isinstance(document, str) else tmp_path / "plan.json"
-        if not isinstance(document, str):
-            path.write_text(json.dumps(document))
-        done = cli("allow", "--plan", path, *args, stdin=stdin)
-        report = json.loads(cli("review", path, "--format", "json").stdout)
-        done.hidden = [entry["address"] for entry in report["resources"] if entry["hidden"]]
-        return done
-
-    return call
 
 
 def test_the_rule_is_narrow_and_a_reason_stays_text(cli, rules_file):
@@ -181,6 +170,22 @@ def test_a_reorder_behind_unknowns_is_found(allow, rules_file):
 
 def test_without_a_last_plan_there_is_nothing_to_allow(cli):
     assert "Run `tfwrap plan` first" in cli("allow").stdout
+
+
+def test_the_record_of_an_older_tfwrap_still_opens(cli, rules_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    record = tmp_path / "state" / "tfwrap" / f"{hashlib.sha256(os.fsencode(tmp_path.resolve())).hexdigest()[:32]}.json"
+    record.parent.mkdir(parents=True)
+    shutil.copy(CORPUS.parent / "recorded" / "last-plan-version-1.json", record)
+    assert len(cli("completion", "--word=allow", "--word=").stdout.split()) == 4
+
+    done = cli("allow", "--yes")
+    assert "cannot hide terraform_data.edited: it holds a real change, in input" in done.stderr
+    assert "hosts[1] needs your word: output turns unknown" in done.stderr
+    assert "joined needs your word: input is one string" in done.stderr
+    assert cli("allow", "--yes", "--accept", "input", "--accept", "output").returncode == 0
+    stored = [table for proposal in json.loads(record.read_text())["proposals"] for table in proposal["tables"]]
+    assert tomli.loads(rules_file.read_text())["allow"] == stored
 
 
 def test_only_fields_that_users_cannot_set_are_read_only():

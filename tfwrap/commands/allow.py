@@ -94,6 +94,8 @@ def _possible(proposals: list[Proposal], source: NoiseSource, options: Options) 
     for proposal in proposals:
         if refusal := proposal.refusal or (stale_paths(proposal) and schema_refusal(proposal, source.schemas)):
             tell(f"cannot hide {proposal.address}: {refusal}")
+        elif proposal.waits and not options.knock_on:
+            tell(f"{proposal.address} also waits on other noise, so only a second plan can hide it: add --knock-on")
         elif options.skip_apply and proposal.type and not _means_the_same(proposal):
             tell(f"cannot leave {proposal.address} out of apply: what differs in {proposal.noise} may have a meaning")
         else:

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import platformdirs
 
@@ -16,9 +16,6 @@ from tfwrap.proposals.model import Doubt, KnockOns, Proposal, Survey
 from tfwrap.terraform.unit import find_unit
 from tfwrap.terraform.workdir import Workdir
 
-if TYPE_CHECKING:
-    from tfwrap.judge.judgement import Judgement
-
 VERSION = 2
 
 
@@ -26,12 +23,6 @@ class LastPlan(NamedTuple):
     survey: Survey
     arguments: list[str]  # with which `allow` can make the plan again
     unrepeatable: str | None = None  # why those are not enough, as a clause about the plan
-
-
-def remember_plan(workdir: Workdir, judgement: "Judgement") -> None:
-    from tfwrap.proposals.survey import survey
-
-    store(workdir, LastPlan(survey(judgement), [], "has no arguments on record"))
 
 
 def store(workdir: Workdir, last: LastPlan) -> None:

@@ -37,6 +37,7 @@ class Proposal:
     refusal: str | None = None
     has_edit: bool = False  # whether it is refused for a difference that the user could still call a bug
     relies_on: list[list[str]] = field(default_factory=list)  # the attribute and kind of each live rule that it needs
+    waits: bool = False  # whether it is a knock-on too, which only a second plan can hide
     apply_fails: bool = False  # by the catalog
     lacks_values: bool = False  # whether the tables were left out because they quote values
 

@@ -41,10 +41,11 @@ class Proposer:
         self._change = _as_update(finding.change) if is_drift else finding.change
         self._selection = finding.selection
 
-    def propose(self) -> Proposal:
+    def propose(self, *, waits: bool = False) -> Proposal:
+        """If the change `waits` on other noise, its unknown values are left to a second plan."""
         change = self._change
         noise = listing(list(dict.fromkeys(found.name for found in self._finding.noisy_lists)))
-        proposal = Proposal(address_of(change), change.type, change.provider, noise)
+        proposal = Proposal(address_of(change), change.type, change.provider, noise, waits=waits)
         try:
             return self._described(proposal, self._finding.excuses) if self._finding.excuses else self._filled(proposal)
         except RefusalError as refusal:
@@ -53,9 +54,9 @@ class Proposer:
     def _filled(self, proposal: Proposal) -> Proposal:
         self._check_action()
         root = Spot(root_place(self._selection.live), explaining_place(self._selection), scope_of(self._change))
-        unknown = [path for path in self._unknown_paths() if not root.place.at(path).computing_rules]
+        unknown = [path for path in self._unknown_paths(proposal.waits) if not root.place.at(path).computing_rules]
         drafts = self._drafts(root)
-        if not drafts or self._drafter.preferred == "computed":
+        if not proposal.waits and (not drafts or self._drafter.preferred == "computed"):
             drafts, unknown = [*drafts, *self._lone_unknowns(unknown, root)], []
         merged = merge(drafts, root.guide, is_output=self._change.is_output)
         if not merged:
@@ -70,7 +71,9 @@ class Proposer:
 
         tables = [candidate.table for candidate in candidates]
         return replace(
-            self._described(proposal, self._trials.excuses(self._change, self._selection, tables)),
+            self._described(
+                proposal, self._trials.excuses(self._change, self._selection, tables, waits=proposal.waits)
+            ),
             tables=list(map(self._pinned, tables)),
             doubts=[doubt for c in candidates for doubt in doubts_of(c, list(root.guide.at(c.place.steps).rules))],
             unchecked=[write_path(p) for p in unknown if not any(r.built_in for r in root.guide.at(p).computing_rules)],
@@ -99,15 +102,15 @@ class Proposer:
             curable = change.action == "replace" and self._finding.reordered_lists
             raise RefusalError(obstacle_text(obstacle) + "; `tfwrap fix` can end a reorder" * bool(curable))
 
-    def _unknown_paths(self) -> list[Path]:
+    def _unknown_paths(self, waits: bool) -> list[Path]:
         values = self._change.values
         for name, value in values.after.items() if values.unknowns and values.has_marks else ():
             if _unknown_inside_secret(value):
                 raise RefusalError(f"part of the sensitive value {name} is unknown, and a rule would reveal its path")
-        for path, origins in values.unknowns.items():
-            if Origin.CONFIGURATION in origins or self._change.is_output:
-                raise RefusalError(f"the configuration sets {'.'.join(path)} to a value that is not known yet")
-        return sorted(values.unknowns)
+        fed = [p for p, origins in values.unknowns.items() if Origin.CONFIGURATION in origins or self._change.is_output]
+        if fed and not waits:
+            raise RefusalError(f"the configuration sets {'.'.join(fed[0])} to a value that is not known yet")
+        return sorted(values.unknowns.keys() - fed)
 
     def _drafts(self, root: Spot) -> list[Draft]:
         values, drafts, edited = self._change.values, [], []

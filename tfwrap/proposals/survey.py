@@ -1,18 +1,19 @@
 """The proposals for a whole plan, and what they would leave pending. The work is linear in the plan's size."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 
-from tfwrap.judge.findings import Finding
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.model import Change
 from tfwrap.plan.waiting import Waiting
+from tfwrap.proof.knock_ons import all_have
 from tfwrap.proof.obstacles import Cause, Obstacle, fixed_obstacle
 from tfwrap.proof.upstream import Upstream
 from tfwrap.proposals.addresses import is_within, names_resource
 from tfwrap.proposals.drafter import Drafter
 from tfwrap.proposals.model import KnockOns, Proposal, Survey
 from tfwrap.proposals.propose import Proposer, address_of
+from tfwrap.proposals.shapes import for_address, shape_of
 from tfwrap.proposals.trial import Trials
 from tfwrap.render.notes import obstacle_text
 from tfwrap.report.model import Verdict
@@ -24,53 +25,82 @@ def survey(judgement: Judgement, address: str | None = None, kind: str | None = 
     In a resource that `address` names itself, or in all within it if a `kind` is asked for, any difference is taken
     for a provider's bug.
     """
-    plan, trials = judgement.plan, Trials(judgement.plan)
-    drift = plan.drift if plan.refresh_only else []
-    proposals: dict[Change, Proposal] = {}
-    others = []
-    for changes in (plan.changes, plan.outputs, drift):
-        for change in changes:
-            name, finding = address_of(change), judgement.findings[change]
-            if change in judgement.knock_ons or not is_within(name, address):
-                continue
-            pointed_at = bool(address and (kind or names_resource(name, address)))
-            is_noisy = pointed_at or _is_noisy(finding)
-            if is_noisy or change.action == "update":
-                drafter = Drafter(any_bug=pointed_at, preferred=kind)
-                proposal = Proposer(plan, finding, trials, drafter, is_drift=changes is drift).propose()
-                if is_noisy or not proposal.refusal:
-                    proposals[change] = proposal
-                elif not change.is_output:
-                    others.append(name)
-    _refuse_exposed(judgement, proposals)
-    return Survey(list(proposals.values()), list(_knock_ons(judgement, proposals)), others)
+    return _Surveyor(judgement, address, kind).run()
 
 
-def _is_noisy(finding: Finding) -> bool:
-    """Whether the plan says so, in which case the user is told why no rule can help."""
-    return finding.verdict is not Verdict.CHANGED and finding.diff is not None
+class _Surveyor:
+    def __init__(self, judgement: Judgement, address: str | None, kind: str | None) -> None:
+        self._judgement = judgement
+        self._plan = plan = judgement.plan
+        self._address = address
+        self._kind = kind
+        self._drift = dict.fromkeys(plan.drift if plan.refresh_only else ())
+        self._hidden = {change for change, finding in judgement.findings.items() if finding.excuses}
+        self._trials = Trials(plan)
+        self._by_shape: dict[Hashable, Proposal] = {}
 
+    def run(self) -> Survey:
+        changes = (*self._plan.changes, *self._plan.outputs, *self._drift)
+        meant = (c for c in changes if c not in self._judgement.knock_ons and is_within(address_of(c), self._address))
+        proposals = {c: self._propose(c) for c in meant if c.action == "update" or self._is_of_interest(c)}
+        self._refuse_exposed(proposals)
+        causes = {change for change, proposal in proposals.items() if not proposal.refusal}
+        self._add_waiting(proposals, causes)
 
-def _refuse_exposed(judgement: Judgement, proposals: dict[Change, Proposal]) -> None:
-    """The one part of the proof that looks beyond a single change."""
-    hidden = {change for change, finding in judgement.findings.items() if finding.excuses}
-    proposed = {change for change, proposal in proposals.items() if proposal.tables}
-    for change in proposed & Upstream(judgement.plan, hidden | proposed).exposed:
-        refusal = obstacle_text(Obstacle(Cause.UNKNOWN_INPUT))
-        proposals[change] = replace(proposals[change], tables=[], doubts=[], unchecked=[], refusal=refusal)
+        found = Survey(knock_ons=self._knock_ons(causes))
+        for change, proposal in proposals.items():
+            if not proposal.refusal or self._is_of_interest(change):
+                found.proposals.append(proposal)
+            elif not change.is_output:
+                found.other_updates.append(proposal.address)
+        return found
 
+    def _propose(self, change: Change, *, waits: bool = False) -> Proposal:
+        finding, pointed_at, is_drift = (
+            self._judgement.findings[change],
+            self._is_pointed_at(change),
+            change in self._drift,
+        )
+        shape = None if is_drift or pointed_at else shape_of(self._plan, finding)
+        if shape and (known := self._by_shape.get((shape, waits))):
+            return for_address(known, change.address)
+        proposer = Proposer(self._plan, finding, self._trials, Drafter(pointed_at, self._kind), is_drift=is_drift)
+        proposal = self._by_shape[shape, waits] = proposer.propose(waits=waits)
+        return proposal
 
-def _knock_ons(judgement: Judgement, proposals: dict[Change, Proposal]) -> Iterator[KnockOns]:
-    plan = judgement.plan
-    gone = {change for change, proposal in proposals.items() if not proposal.refusal}
-    waiting = Waiting(plan, [change for change in plan.changes if change in gone])
-    # Instances that wait on the same causes share one tuple, which is then neither hashed nor stored twice.
-    groups: dict[int, KnockOns] = {}
-    for change in (*plan.changes, *plan.outputs) if gone else ():
-        if change in gone or change in judgement.knock_ons or judgement.findings[change].excuses:
-            continue
-        if not fixed_obstacle(plan, change, ("update", "read")) and (causes := waiting.causes_of(change)):
-            if id(causes) not in groups:
-                groups[id(causes)] = KnockOns([cause.address for cause in causes], [])
-            groups[id(causes)].waiting.append(address_of(change))
-    return iter(groups.values())
+    def _is_pointed_at(self, change: Change) -> bool:
+        return bool(self._address and (self._kind or names_resource(address_of(change), self._address)))
+
+    def _is_of_interest(self, change: Change) -> bool:
+        """Whether the user is told why no rule can hide the change."""
+        return self._judgement.findings[change].verdict is not Verdict.CHANGED or self._is_pointed_at(change)
+
+    def _refuse_exposed(self, proposals: dict[Change, Proposal]) -> None:
+        """The one part of the proof that looks beyond a single change."""
+        proposed = {change for change, proposal in proposals.items() if proposal.tables}
+        for change in proposed & Upstream(self._plan, self._hidden | proposed).exposed:
+            refusal = obstacle_text(Obstacle(Cause.UNKNOWN_INPUT))
+            proposals[change] = replace(proposals[change], tables=[], doubts=[], unchecked=[], refusal=refusal)
+
+    def _add_waiting(self, proposals: dict[Change, Proposal], causes: set[Change]) -> None:
+        """An update with noise of its own may wait on other noise. If a second plan has kept it, that is no help."""
+        findings = self._judgement.findings
+        undone = {change for change in self._hidden if all_have("knock_on", findings[change].excuses)}
+        waiting = self._waiting_on(causes | undone)
+        for change in (change for change in self._plan.changes if change in proposals and change not in causes):
+            if change.action == "update" and change not in self._judgement.to_undo and waiting.causes_of(change):
+                second_try = self._propose(change, waits=True)
+                proposals[change] = proposals[change] if second_try.refusal else second_try
+
+    def _knock_ons(self, causes: set[Change]) -> list[KnockOns]:
+        waiting, gone = self._waiting_on(causes), causes | self._hidden | self._judgement.knock_ons.keys()
+        # Changes that wait on the same causes share one tuple, which is then neither hashed nor stored twice.
+        groups: dict[int, tuple[tuple[Change, ...], list[str]]] = {}
+        for change in (*self._plan.changes, *self._plan.outputs) if causes else ():
+            hideable = change not in gone and not fixed_obstacle(self._plan, change, ("update", "read"))
+            if hideable and (found := waiting.causes_of(change)):
+                groups.setdefault(id(found), (found, []))[1].append(address_of(change))
+        return [KnockOns([cause.address for cause in found], names) for found, names in groups.values()]
+
+    def _waiting_on(self, causes: set[Change]) -> Waiting:
+        return Waiting(self._plan, (change for change in self._plan.changes if change in causes))

@@ -23,13 +23,13 @@ class Trials:
         self._plan = plan
         self._selections: dict[tuple[Selection, bool, str], Selection] = {}
 
-    def excuses(self, change: Change, selection: Selection, tables: list[Table]) -> list[Excuse]:
+    def excuses(self, change: Change, selection: Selection, tables: list[Table], *, waits: bool) -> list[Excuse]:
         """What hides the change once the tables join its rules. Raises RefusalError if they do not hide it."""
         key = selection, change.is_output, repr(tables)
         if key not in self._selections:
             self._selections[key] = _extended(selection, tables, change)
         extended = self._selections[key]
-        decision = decide_alone(self._plan, change, extended.live)
+        decision = decide_alone(self._plan, change, extended.live, defers_unknowns=waits)
         if isinstance(decision, list):
             return decision
         obstacle = item_for(find(self._plan, change, extended, decision), may_hide=True, with_created=False).obstacle

@@ -1,0 +1,176 @@
+"""`allow` with a real binary: the record of the last plan, plans of its own, and the provider's schema."""
+
+from typing import ClassVar
+
+import pytest
+import tomli
+
+from tests.support.provider.schema import Attribute, Block, Resource
+from tests.support.toolchain import NEWEST, NEWEST_TOFU
+
+CHAIN = """
+    resource "demo_versioned" "pool" {
+      name  = "pool"
+      items = ["b", "a"]
+    }
+    data "demo_document" "policy" { note = demo_versioned.pool.id }
+    resource "demo_thing" "role" { document = data.demo_document.policy.json }
+    """
+DEFAULTED = """
+    variable "owner" {}
+    resource "demo_defaulting" "x" { name = var.owner }
+    """
+MEMBERS = """
+    resource "demo_members" "x" {
+      member { name = "b" }
+      member { name = "a" }
+    }
+    """
+
+
+class Defaulting(Resource):
+    type = "demo_defaulting"
+    schema: ClassVar = {"name": Attribute(), "tier": Attribute()}
+
+    def answer(self, stored):
+        return stored | {"tier": stored["tier"] or "bronze"}
+
+
+class Members(Resource):
+    """The API sorts the members, and derives each one's label, which the plan leaves at its index."""
+
+    type = "demo_members"
+
+    def __init__(self, label):
+        self.schema = {"member": Block("list", {"name": Attribute(), "label": label})}
+
+    def answer(self, stored):
+        names = sorted(member["name"] for member in stored["member"])
+        return {"member": [{"name": name, "label": name.upper()} for name in names]}
+
+
+@pytest.fixture
+def project(provider, make_project, tmp_path, request):
+    made = make_project(getattr(request, "param", NEWEST))
+    made.env["XDG_STATE_HOME"] = str(tmp_path / "state")
+    return made
+
+
+def rules_of(project):
+    path = project.path / ".tfwrap.toml"
+    return tomli.loads(path.read_text())["allow"] if path.exists() else []
+
+
+def record_of(project):
+    (path,) = (project.path.parent / "state" / "tfwrap").iterdir()
+    return path.read_text()
+
+
+def exit_code(project, *args):
+    return project.tfwrap("plan", "-detailed-exitcode", *args).returncode
+
+
+def test_the_keys_can_be_set_on_what_the_last_plan_hid(project, provider):
+    project.write("main.tf", CHAIN)
+    project.must("apply", "-auto-approve")
+    assert exit_code(project) == 2
+    assert "2 knock-ons in view: data.demo_document.policy, demo_thing.role." in project.tfwrap("allow", "-y").stderr
+    assert exit_code(project) == 2
+
+    provider.forget_calls()
+    assert project.tfwrap("allow", "--yes", "--knock-on", "--skip-apply").returncode == 0
+    assert not provider.calls("plan")
+    assert [(rule["knock_on"], rule["skip_apply"]) for rule in rules_of(project)] == [(True, True)]
+    assert exit_code(project) == 0
+
+
+def test_noise_behind_noise_is_allowed_with_knock_on(project):
+    behind = 'resource "demo_sorted" "behind" {\n note = demo_versioned.pool.qualified_id\n items = ["d", "c"]\n}\n'
+    project.write("main.tf", CHAIN + behind)
+    project.must("apply", "-auto-approve")
+    assert exit_code(project) == 2
+    assert "demo_sorted.behind also waits on other noise" in project.tfwrap("allow", "--dry-run").stderr
+    assert project.tfwrap("allow", "--yes", "--knock-on").returncode == 0
+    assert exit_code(project) == 0
+
+
+@pytest.mark.parametrize("project", [NEWEST, NEWEST_TOFU], indirect=True)
+def test_it_plans_for_itself_with_the_last_plans_arguments(project, provider):
+    provider.add(Defaulting())
+    project.write("main.tf", DEFAULTED)
+    project.write("stage.tfvars", 'owner = "alder"')
+    project.must("apply", "-auto-approve", "-var-file=stage.tfvars")
+    assert exit_code(project, "-var-file", "stage.tfvars") == 2
+    assert "alder" not in record_of(project)
+    assert "bronze" not in record_of(project)
+    nothing = project.tfwrap("allow")
+    assert nothing.returncode == 0
+    assert "nothing to allow" in nothing.stdout
+    assert "`tfwrap allow demo_defaulting.x`" in nothing.stdout
+
+    assert project.tfwrap("allow", "demo_defaulting.x", stdin="y\ny\n").returncode == 0
+    assert [(rule["kind"], rule["match"]) for rule in rules_of(project)] == [("injected", ["bronze"])]
+    assert exit_code(project, "-var-file=stage.tfvars") == 0
+    assert not project.private_folders()
+
+
+def test_a_var_is_not_kept_and_must_be_given_again(project, provider):
+    provider.add(Defaulting())
+    project.write("main.tf", DEFAULTED)
+    project.must("apply", "-auto-approve", "-var=owner=alder")
+    allow = ("allow", "demo_defaulting.x", "--yes", "--accept", "tier")
+    assert "No value for required variable" in project.tfwrap(*allow).stderr
+
+    assert exit_code(project, "-var", "owner=alder") == 2
+    assert "alder" not in record_of(project)
+    refused = project.tfwrap(*allow)
+    assert refused.returncode == 1
+    assert "had -var" in refused.stderr
+    assert project.tfwrap(*allow, "--", "-var", "owner=alder").returncode == 0
+    assert [rule["attribute"] for rule in rules_of(project)] == ["tier"]
+
+
+def test_a_rule_that_quotes_values_is_not_remembered(project, provider):
+    project.write(
+        "main.tf",
+        """
+        terraform {
+          required_providers {
+            ibm = { source = "ibm-cloud/ibm" }
+          }
+        }
+        resource "ibm_code_engine_app" "x" {
+          project_id      = "p"
+          name            = "x"
+          image_reference = "i"
+          run_env_variables {
+            type  = "literal"
+            name  = "MINE"
+            value = "1"
+          }
+        }
+        """,
+    )
+    project.must("apply", "-auto-approve")
+    assert exit_code(project) == 2
+    assert "CE_" not in record_of(project)
+    provider.forget_calls()
+    assert "add --accept run_env_variables\n" in project.tfwrap("allow", "--yes").stderr
+    assert not provider.calls("plan")
+    assert project.tfwrap("allow", "--yes", "--accept", "run_env_variables").returncode == 0
+    assert exit_code(project) == 0
+
+
+def test_only_a_field_that_cannot_be_set_becomes_read_only(project, provider):
+    provider.add(Members(Attribute(computed=True)))
+    project.write("main.tf", MEMBERS)
+    project.must("apply", "-auto-approve")
+    assert exit_code(project) == 2
+    refused = project.tfwrap("allow", "--yes", "--accept", "member.label")
+    assert (refused.returncode, rules_of(project)) == (1, [])
+    assert "member.label stays at its index, and users can set it" in refused.stderr
+
+    provider.add(Members(Attribute(read_only=True)))
+    assert project.tfwrap("allow", "--yes").returncode == 0
+    assert [(rule["key"], rule["read_only"]) for rule in rules_of(project)] == [(["name"], ["member.label"])]
+    assert exit_code(project) == 0
