@@ -190,6 +190,15 @@ def test_a_shared_file_is_clean_only_when_all_its_units_are(cli, repo, tmp_path,
     assert "prod" not in report_after("dev", CLEAN)
 
 
+def test_without_terragrunt_each_plan_overwrites_the_file(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("TFWRAP_REPORT", "report.json")
+    for folder, case in (("prod", REAL), ("dev", CLEAN)):
+        (tmp_path / folder).mkdir()
+        cli(f"-chdir={folder}", "review", CORPUS / case / "plan.json")
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (report["name"], report["resources"], report["changes_pending"]) == ("dev", [], False)
+
+
 def long_plan(lines):
     return json.dumps(
         plan(resource({"x": [f"old {n} ```" for n in range(lines)]}, {"x": [f"é{n}" for n in range(lines)]}))

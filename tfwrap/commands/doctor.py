@@ -81,7 +81,7 @@ class _Checkup:
             self.rows.append(("Terragrunt's cache", str(self._cache)))
 
     def backend(self) -> None:
-        if not self._cache and (self._unit.folder / "terragrunt.hcl").exists():
+        if not self._cache and self._unit.is_terragrunts:
             self.rows.append(("backend", "set up by Terragrunt; `terragrunt run -- doctor` shows it"))
             return
         workdir = Workdir(self._cache) if self._cache else self._workdir

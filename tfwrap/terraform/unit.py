@@ -22,6 +22,10 @@ class Unit:
         self.repository = next((root for root in above if os.path.exists(root / ".git")), None)
 
     @property
+    def is_terragrunts(self) -> bool:
+        return self.cached or (self.folder / "terragrunt.hcl").exists()
+
+    @property
     def folders_up(self) -> list[Path]:
         """The folder, and those above it in its repository."""
         folders = [self.folder, *self.folder.parents]

@@ -63,7 +63,7 @@ def _write_unit(targets: ReportTargets, unit: UnitReport) -> None:
     key = hashlib.sha256(os.fsencode(targets.unit_key)).hexdigest()[:16]
     if targets.file:
         with _writing(targets.file):
-            write_report_file(targets.file, key, unit)
+            write_report_file(targets.file, key, unit, shared=targets.unit.is_terragrunts)
     if targets.folder:
         with _writing(targets.folder):
             _store(targets.folder, key, unit)

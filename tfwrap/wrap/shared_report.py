@@ -1,4 +1,4 @@
-"""A report file that several units write in turn, and that must not read as the last one's alone.
+"""A report file that several of Terragrunt's units write in one run, and that must not read as the last one's alone.
 
 What each unit contributed is kept in the user's state folder: its JSON report, and where its Markdown stands in the
 file. That record counts only while the file is as tfwrap left it, so deleting the file starts anew.
@@ -20,9 +20,12 @@ from tfwrap.render.combined_markdown import combined_markdown, section
 from tfwrap.report.units import Combined, UnitReport, stored_unit
 
 
-def write_report_file(path: Path, key: str, unit: UnitReport) -> None:
-    """Put this report in the place of the last one with its `key`, beside those of other units. Raises OSError."""
-    if path.exists() and not path.is_file():  # such as a link to /dev/stdout
+def write_report_file(path: Path, key: str, unit: UnitReport, *, shared: bool) -> None:
+    """Put this report in the place of the last one with its `key`. Raises OSError.
+
+    Only a `shared` file keeps those of other units: a script that plans folders in turn reads each one's report alone.
+    """
+    if not shared or (path.exists() and not path.is_file()):  # such as a link to /dev/stdout
         path.write_bytes(_drawn(path, [unit]).encode())
         return
     with path.open("a+b") as file:
