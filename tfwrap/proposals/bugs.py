@@ -17,7 +17,7 @@ def is_described(before: Side, after: Side, spot: Spot) -> bool:
 
 def bug_draft(before: Side, after: Side, spot: Spot, preferred: str | None) -> Draft:
     """Of the first kind that fits, unless the `preferred` one does too. `value` fits last. Raises RefusalError."""
-    finders = {"empty": empty_draft, "spelling": spelling_draft, "injected": _injected_draft, "value": value_draft}
+    finders = {"empty": empty_draft, "spelling": _spelling_draft, "injected": _injected_draft, "value": _value_draft}
     kinds = sorted(finders, key=lambda kind: kind != preferred)
     return next(filter(None, (finders[kind](before, after, spot) for kind in kinds)))
 
@@ -30,7 +30,7 @@ def empty_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
     return None
 
 
-def spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
+def _spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
     if not (form := spelling_form(_or_null(before), _or_null(after))):
         return None
     draft = spot.draft("spelling", form=form[0] if len(form) == 1 else list(form))
@@ -38,9 +38,11 @@ def spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
     return draft._replace(place=spot.place.parent) if spot.place.is_element and spot.place.parent else draft
 
 
-def value_draft(before: Side, after: Side, spot: Spot) -> Draft:
+def _value_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
+    """None if both sides are null or absent, which the kind does not tell apart."""
     sides = {"from": exact_value(_or_null(before), spot), "to": exact_value(_or_null(after), spot)}
-    return spot.draft("value", **{name: stated for name, stated in sides.items() if stated is not None})
+    keys = {name: stated for name, stated in sides.items() if stated is not None}
+    return spot.draft("value", **keys) if keys else None
 
 
 def _injected_draft(before: Side, after: Side, spot: Spot) -> Draft | None:

@@ -26,7 +26,7 @@ class Dialogue:
 
     def pick(self, proposals: list[Proposal]) -> list[Proposal]:
         rows = [[str(number), p.address, p.noise + " (hidden)" * p.is_hidden] for number, p in enumerate(proposals, 1)]
-        print_table(None, ["", "resource", "noise in"], rows)
+        _print_rows(rows)
         if not self._options.asks or self._options.address or len(proposals) == 1:
             return proposals
         question = "Hide which? (numbers, a range such as 1-3, all or none)"
@@ -67,8 +67,10 @@ class Dialogue:
             return []
         say(f"The {effect}")
         _list(waiting)
-        say("With knock_on, a second plan finds those that only follow from the noise, and hides them.")
-        say("Apply still sends them.")
+        say(
+            "With knock_on, a second plan finds those that only follow from the noise, and hides them."
+            " Apply still sends them."
+        )
         return [by_address[cause] for cause in causes] if _confirm("Set knock_on?") else []
 
     def to_skip(self, proposals: list[Proposal]) -> list[Proposal]:
@@ -107,7 +109,9 @@ class Dialogue:
             return [_with_reason(table, reason) for table in tables]
         reason = _ask("Why is this harmless? (optional" + '; "each" asks for each rule' * (len(bare) > 1) + ")")
         each = len(bare) > 1 and reason.lower() == "each"
-        return [t if "reason" in t else _with_reason(t, _reason_for(t) if each else reason) for t in tables]
+        tables = [t if "reason" in t else _with_reason(t, _reason_for(t) if each else reason) for t in tables]
+        click.echo()
+        return tables
 
 
 def show_rules(tables: list[Table]) -> None:
@@ -132,6 +136,19 @@ def _columns() -> int:
     return shutil.get_terminal_size().columns
 
 
+def _print_rows(rows: list[list[str]]) -> None:
+    """Where the columns do not fit, the fields go under the address, which then stays whole."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if not os.isatty(1) or sum(widths) + 2 * len(widths) <= _columns():
+        print_table(None, ["", "resource", "noise in"], rows)
+        return
+    for number, address, noise in rows:
+        click.echo(f" {number:>{widths[0]}}  {printable(address)}")
+        for line in wrap(printable(f"in {noise}"), _columns() - widths[0] - 6):
+            click.echo(" " * (widths[0] + 5) + line)
+    click.echo()
+
+
 def _list(names: Sequence[str]) -> None:
     rest = len(names) - MOST_NAMES
     for line in [*names[:MOST_NAMES], *[f"and {rest} more"] * (rest > 0)]:
@@ -151,7 +168,7 @@ def _ask(question: str) -> str:
 def _reason_for(table: Table) -> str:
     subject = table.get("address") or table.get("resource") or f"output.{table['output']}"
     say(", ".join(filter(None, [subject, table.get("attribute"), table.get("kind")])))
-    return _ask("  Why?")
+    return _ask("  Reason")
 
 
 def _with_reason(table: Table, reason: str | None) -> Table:

@@ -3,11 +3,13 @@
 It may guess. Whatever it drafts is then held against the proof.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from tfwrap.align.likeness import unpaired
 from tfwrap.align.pairing import pair_elements
+from tfwrap.align.tree import ListDiff
 from tfwrap.plan.values import Document, Path, Secret, Unknown, Value, is_zero, text_of
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import NoValue, Side
@@ -36,6 +38,7 @@ class Drafter:
 
     any_bug: bool = False
     preferred: str | None = None  # the kind to draft where several fit
+    aligned: Mapping[int, ListDiff] = field(default_factory=dict)  # the lists paired so far, by the old one's id
     stale: frozenset[Path] = frozenset()  # the fields that stay at their index in the lists around
 
     def between(self, before: Side, after: Side, spot: Spot) -> list[Draft]:
@@ -82,7 +85,7 @@ class Drafter:
     def _documents(self, before: Document, after: Document, spot: Spot) -> list[Draft]:
         """A reorder needs nobody's word, so it comes before a spelling, and a spelling before any other bug."""
         with suppress(RealChangeError):
-            drafts = Drafter()._contents(before.value, after.value, spot)
+            drafts = Drafter(aligned=self.aligned)._contents(before.value, after.value, spot)
             if drafts or spot.covering or _is_excused(before, after, spot):
                 return drafts
         if _is_excused(before, after, spot):
@@ -134,9 +137,9 @@ class Drafter:
         if not (spot.scope.exact_nulls or spot.is_secret or self.preferred == "value"):
             skipped = {*spot.scope.unknown_paths, *self.stale}
             pairs, stale = pair_around_stale_fields(before, after, spot.place.path, skipped) or (None, [])
-            drafter = Drafter(self.any_bug, self.preferred, self.stale.union(stale)) if stale else self
+            drafter = replace(self, stale=self.stale.union(stale)) if stale else self
         if pairs is None:
-            pairs = pair_elements(before, after, spot.guide, in_moving_list(spot.scope, spot.guide, before, after))
+            pairs = self._pairs(before, after, spot)
         olds, news = unpaired(range(len(before)), range(len(after)), pairs)
         if olds and len(olds) == len(news) and (respelt := _respelt(before, after, olds, news)):
             pairs, olds, news = pairs + respelt, [], []
@@ -152,6 +155,11 @@ class Drafter:
         inside = spot.element(own[0] if own else None)
         drafts = [draft if spot.is_secret else draft._replace(sides=(before, after)) for draft in own]
         return drafts + [draft for old, new in pairs for draft in drafter.between(before[old], after[new], inside)]
+
+    def _pairs(self, before: list[Value], after: list[Value], spot: Spot) -> list[Pair]:
+        if (known := self.aligned.get(id(before))) and known.after is after:
+            return [(e.old, e.new) for e in known.elements if e.old is not None and e.new is not None]
+        return pair_elements(before, after, spot.guide, in_moving_list(spot.scope, spot.guide, before, after))
 
     def _unpaired(self, elements: dict[str, list[Value]], spot: Spot) -> list[Draft] | None:
         """For the elements that only one side has, by kind. None if they cannot pass for lost or added ones."""

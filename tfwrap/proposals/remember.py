@@ -28,5 +28,5 @@ def _why_unrepeatable(workdir: Workdir, invocation: Invocation) -> str | None:
     if invocation.command == "show" or invocation.positionals:
         return "was a saved one"
     if invocation.values("var"):
-        return "had -var, and tfwrap keeps no value"
+        return "had -var, which is not kept"
     return read_once_file(invocation, workdir) and "read a file from a pipe"

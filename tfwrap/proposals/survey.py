@@ -64,7 +64,8 @@ class _Surveyor:
         shape = None if is_drift or pointed_at else shape_of(self._plan, finding)
         if shape and (known := self._by_shape.get((shape, waits))):
             return for_address(known, change.address)
-        proposer = Proposer(self._plan, finding, self._trials, Drafter(pointed_at, self._kind), is_drift=is_drift)
+        drafter = Drafter(pointed_at, self._kind, {id(found.diff.before): found.diff for found in finding.lists})
+        proposer = Proposer(self._plan, finding, self._trials, drafter, is_drift=is_drift)
         proposal = self._by_shape[shape, waits] = proposer.propose(waits=waits)
         return proposal
 
@@ -88,9 +89,10 @@ class _Surveyor:
         undone = {change for change in self._hidden if all_have("knock_on", findings[change].excuses)}
         waiting = self._waiting_on(causes | undone)
         for change in (change for change in self._plan.changes if change in proposals and change not in causes):
-            if change.action == "update" and change not in self._judgement.to_undo and waiting.causes_of(change):
+            if change.action == "update" and change.has_unknowns and change not in self._judgement.to_undo:
                 second_try = self._propose(change, waits=True)
-                proposals[change] = proposals[change] if second_try.refusal else second_try
+                if not second_try.refusal and waiting.causes_of(change):
+                    proposals[change] = second_try
 
     def _knock_ons(self, causes: set[Change]) -> list[KnockOns]:
         waiting, gone = self._waiting_on(causes), causes | self._hidden | self._judgement.knock_ons.keys()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tfwrap.align.likeness import name_rank
-from tfwrap.plan.values import Value, content
+from tfwrap.plan.values import Secret, Value, content
 from tfwrap.proof.kinds.joined import separator_at
 from tfwrap.proof.place import Place
 from tfwrap.proposals.drafts import Draft
@@ -20,12 +20,12 @@ _BUGS = {
     "zero": ("{} means the same unset as empty or zero", 'any edit there among null, "", [], {{}}, false and 0'),
     "value": ("nobody asked for this change to {}", "the same change, made on purpose"),
     "computed": ("{} turns unknown for no reason", "an update in which the provider really gives it a new value"),
-    "whitespace": ("line endings and outer blanks mean nothing in {}", "any edit there to those alone"),
-    "case": ("letter case means nothing in {}", "any edit there to case alone"),
-    "whitespace, case": ("case and outer blanks mean nothing in {}", "any edit there to those alone"),
-    "dns-name": ("{} is a DNS name", "any edit there to case or the final dot alone"),
-    "json": ("{} is read as JSON", "any edit there to white space or key order alone"),
-    "yaml": ("{} is read as YAML", "any edit there to comments, layout or key order alone"),
+    "whitespace": ("line endings and outer blanks mean nothing in {}", "an edit that changes only those"),
+    "case": ("letter case means nothing in {}", "an edit that changes only case"),
+    "whitespace, case": ("case and outer blanks mean nothing in {}", "an edit that changes only those"),
+    "dns-name": ("{} is a DNS name", "an edit that changes only case or the final dot"),
+    "json": ("{} is read as JSON", "an edit that changes only white space or key order"),
+    "yaml": ("{} is read as YAML", "an edit that changes only comments, layout or key order"),
     "iam-policy": ("{} is an AWS IAM policy", "any rewording of it that grants the same"),
 }
 
@@ -92,7 +92,9 @@ def _infer_key(sides: list[list[Value]], stale: set[str | None]) -> tuple[str, .
     rows = [[fields for element in side if isinstance(fields := content(element), dict)] for side in sides]
     if list(map(len, rows)) != list(map(len, sides)):
         return ()
-    names = (name for name in rows[0][0] if name not in stale and name and name == name.strip())
+    names = [name for name in rows[0][0] if name not in stale and name and name == name.strip()]
+    if any(isinstance(element, Secret) for side in sides for element in side):  # Its field names are secret too.
+        names = [name for name in names if name == "name"]
     for name in sorted(names, key=lambda name: (name_rank(name), name)):
         columns = [[row.get(name) for row in side] for side in rows]
         filled = all(isinstance(value, str) and value for column in columns for value in column)

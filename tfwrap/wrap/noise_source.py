@@ -102,12 +102,14 @@ class NoiseSource:
 
     def _arguments(self) -> list[str]:
         if cache_of_unit(self.workdir.path.resolve()):  # Here Terraform has neither the unit's state nor its inputs.
-            raise CannotPlanError("that needs a new plan: run `terragrunt run -- allow`, or give --plan FILE")
+            raise CannotPlanError(
+                "allow must plan to see the values: run `terragrunt run -- allow`, or give --plan FILE"
+            )
         if self.plan_arguments or self._last is None:
             return list(self.plan_arguments)
         if reason := self._last.unrepeatable:
             raise CannotPlanError(
-                f"that needs the plan's values, and the last plan {reason}: "
+                f"allow must plan again to see the values, but the last plan {reason}: "
                 "give its arguments after `--`, or --plan FILE"
             )
         return self._last.arguments
