@@ -52,7 +52,7 @@ _tfwrap_endings() {
     local program=${words[0]} folder=. value=$word flag=
     set -- "${words[@]:1}"
     [[ ${1-} == -chdir=* ]] && folder=${1#*=} && shift
-    if [[ ${1-} == fix && " $* " == *' -- '* ]]; then
+    if [[ (${1-} == allow || ${1-} == fix) && " $* " == *' -- '* ]]; then
         while (($#)) && [[ $1 != -- ]]; do shift; done
         set -- plan "${@:2}"
     fi

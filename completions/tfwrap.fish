@@ -1,11 +1,11 @@
 # fish completion for tfwrap, tf, and a terraform or tofu that stands for them.
 # Put it in a folder of $fish_complete_path, or load it with:  tfwrap completion fish | source
 
-# The finished words, from the command on. What follows `fix --` is for plan.
+# The finished words, from the command on. What follows `allow --` or `fix --` is for plan.
 function __tfwrap_words
     set -l words (commandline -opc)[2..-1]
     string match -q -- '-chdir=*' "$words[1]"; and set -e words[1]
-    if test "$words[1]" = fix; and set -l dashes (contains -i -- -- $words)
+    if contains -- "$words[1]" allow fix; and set -l dashes (contains -i -- -- $words)
         set -e words[1..$dashes]
         set -p words plan
     end
@@ -200,7 +200,7 @@ complete $allow -l dry-run -d 'Print the rules and write nothing'
 complete $allow -l kind -x -a 'dropped injected empty value computed spelling' -d 'Hide a provider bug of this kind'
 complete $allow -l knock-on -d 'Also hide what is pending only because of the noise'
 complete $allow -l plan $file -d 'Use this plan, not the last'
-complete $allow -l reason -x -d 'Say why the order does not matter'
+complete $allow -l reason -x -d 'Say why the noise is harmless'
 complete $allow -l skip-apply -d 'Leave what is hidden out of apply'
 complete $allow -l yes -s y -d 'Ask nothing'
 

@@ -88,6 +88,13 @@ def test_a_wider_rule_is_copied_for_the_one_resource(allow):
         assert "skip_apply" not in wide
 
 
+def test_a_trusted_catalog_entry_is_copied_to_carry_a_key(allow):
+    allow.file.write_text('catalog = "suppress"\n')
+    assert allow("ibm-job-env-reorder", "--yes").stdout == "Your rules already hide that.\n"
+    (address,) = allow("ibm-job-env-reorder", "--knock-on", "--yes").hidden
+    assert [(rule["address"], rule["knock_on"], rule["key"]) for rule in allow.rules] == [(address, True, ["name"])]
+
+
 def test_a_rule_for_another_folder_is_no_duplicate(allow):
     allow.file.write_text(RULE + 'folder = "other"\n')
     assert allow(noisy("demo_thing.a"), "--yes").hidden

@@ -134,6 +134,7 @@ def test_paths_start_in_the_folder_of_chdir(shell, project):
         "-chdir=infra allow --plan inner.p": ["inner.plan", ""],
         "-chdir=infra rules --config tea": ["team.toml", ""],  # as tfwrap reads it
         "review saved.plan infra/ va": ["vars/"],
+        "allow -- -var-file=pr": ["-var-file=prod.tfvars", ""],
         "fix --yes -- -no-color -var-file=pr": ["-var-file=prod.tfvars", ""],
         "show sa": ["saved.plan", ""],
         "show ~/recor": [f"{project.path.home()}/recorded", ""],
