@@ -15,6 +15,9 @@ class Recorder:
         self.path.chmod(0o755)
         project.env["TFWRAP_BINARY"] = str(self.path)
 
+    def forget(self):
+        self._log.write_text("")
+
     @property
     def calls(self):
         return self._log.read_text().splitlines()

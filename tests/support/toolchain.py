@@ -18,6 +18,8 @@ TERRAFORMS = ["terraform=1.3.9", "terraform=1.5.7", "terraform=1.10.3", "terrafo
 TOFUS = ["opentofu=1.9.1", "opentofu=1.11.5"]
 ALL_VERSIONS = TERRAFORMS + TOFUS
 MAIN_VERSIONS = ["terraform=1.5.7", "terraform=1.15.5", "opentofu=1.11.5"]
+# Only the plan file's reader is tested on these.
+BETWEEN = ["terraform=1.11.2", "terraform=1.13.5", "terraform=1.14.9"]
 NEWEST = "terraform=1.15.5"
 NEWEST_TOFU = "opentofu=1.11.5"
 AWS = "terraform-provider-aws=6.46.0"
@@ -60,5 +62,5 @@ def plugin_dir(spec):
 
 
 if __name__ == "__main__":
-    for wanted in [*ALL_VERSIONS, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT, GH]:
+    for wanted in [*ALL_VERSIONS, *BETWEEN, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT, GH]:
         print(wanted, prefix(wanted), flush=True)

@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 import tempfile
@@ -8,15 +9,24 @@ from tests.support.project import ROOT
 from tests.support.provider.control import Provider
 
 
-@pytest.fixture(scope="session")
-def provider_process():
-    """One process serves all the tests of a worker. Its folder has a short path, as a socket needs."""
+@contextlib.contextmanager
+def serving():
+    """The provider's folder and process id. The folder has a short path, as a socket needs."""
     with tempfile.TemporaryDirectory(prefix="p") as folder:
         command = [sys.executable, "-m", "tests.support.provider.server", folder]
         with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             assert process.stdout.readline() == b"ready\n"
-            yield folder, process.pid
-            process.kill()
+            try:
+                yield folder, process.pid
+            finally:
+                process.kill()
+
+
+@pytest.fixture(scope="session")
+def provider_process():
+    """One process serves all the tests of a worker."""
+    with serving() as started:
+        yield started
 
 
 @pytest.fixture
