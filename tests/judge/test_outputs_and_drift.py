@@ -9,6 +9,8 @@ from tests.support.corpus import recorded
 from tests.support.plans import UNKNOWN, Marked, change, judgement_of, plan, report_of, resource, rewritten, rule
 from tfwrap.plan.json_reader import read_plan
 from tfwrap.render.json_report import json_report
+from tfwrap.render.style import Style
+from tfwrap.render.terminal import draw_report
 
 THUMBPRINTS = rule("thumbprint_list", resource="aws_iam_openid_connect_provider")
 HOSTS = rule("input.hosts", resource="terraform_data", computed=["output"])
@@ -24,6 +26,7 @@ HOSTS = rule("input.hosts", resource="terraform_data", computed=["output"])
         (change({"l": [1, 2]}, {"l": [2, 1]}), {"attribute": "l"}, True),
         (change([{"x": ""}, 1], [1, {"x": None}]), {}, False),
         (change([1, 2], Marked([2, 1])), {}, False),
+        (change(Marked([1, 2]), Marked([2, 1])), {}, False),
         (change(None, [], ["create"]), {"kind": "empty"}, False),
         (change([1], UNKNOWN), {"kind": "computed"}, False),
     ],
@@ -135,3 +138,32 @@ def test_noise_behind_noise_is_undone_too_and_hidden_only_if_it_is_then_gone(ite
 def test_keys_and_numbers_in_a_sensitive_value_are_secrets(secret, copy):
     sides = ({"secret": Marked(secret), "items": items} for items in ([copy, "a"], ["a", copy]))
     assert copy.encode() not in pickle.dumps(report_of(plan(resource(*sides))))
+
+
+def test_a_read_stays_in_view_while_it_feeds_a_change_that_does():
+    def policy(value):
+        return resource({"v": 1}, {"v": value}, "demo_thing.policy")
+
+    read = resource(None, {"json": UNKNOWN}, "data.demo_thing.d", ["read"], {"mode": "data"})
+    document = plan(policy(UNKNOWN), read, CAUSE, expressions={}, depends_on=["data.demo_thing.d", "demo_thing.cause"])
+    document["configuration"]["root_module"]["resources"].append({"address": "demo_thing.cause"})
+    first = judgement_of(document, rule("items", computed=["version"], knock_on=True))
+    assert first.with_second_plan(read_plan(plan())).report.all_hidden
+    edited = first.with_second_plan(read_plan(plan(policy(2)))).report
+    assert [item.address for item in edited.hidden] == ["demo_thing.cause"]
+
+
+def test_a_knock_on_of_many_instances_is_named_once_under_their_resource():
+    causes = [CAUSE | {"address": f"demo_thing.cause[{n}]"} for n in range(20)]
+    document = chain(resource(*WAITING))
+    document["resource_changes"][1:] = causes
+    first = judgement_of(document, rule("items", computed=["version"], knock_on=True))
+    text = draw_report(first.with_second_plan(read_plan(plan())).report, Style(coloured=False))
+    assert text.count("knock-on: ") == text.count("\n  demo_thing.cause\n      knock-on: demo_thing.a\n") == 1
+
+
+def test_drift_that_is_cut_inside_a_list_is_not_called_a_reorder():
+    drift = resource({"items": ["a", "b", "c"]}, {"items": ["b", "a", "z"]})
+    relevant = [{"resource": "demo_thing.a", "attribute": ["items", index]} for index in (0, 1)]
+    document = plan(resource({"n": 1}, {"n": 2}, "demo_thing.b"), resource_drift=[drift], relevant_attributes=relevant)
+    assert report_of(document).drift[0].verdict.value == "changed"

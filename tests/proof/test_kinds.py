@@ -189,6 +189,9 @@ def test_a_lone_unknown_is_hidden_unless_the_configuration_feeds_it():
         ("yaml", "a:\n  b: 1\nc: 2", "a:\n  b: 1\n  c: 2", False),
         ("yaml", "- a: 1\n- b: 2\n", "a: 1\n---\nb: 2\n", False),
         ("yaml", "#cloud-config\na: 1", "a: 1", False),
+        ("yaml", "## template: jinja\n#cloud-config\na: 1", "## template: jinja\na: 1", False),
+        ("yaml", "#!/bin/sh\necho a: b\n  reboot", "#!/bin/sh\necho a: b reboot", False),
+        ("yaml", 'a: "\\UFFFFFFFF"\nb: 1', 'b: 1\na: "\\UFFFFFFFF"', False),
         ("yaml", "echo  a\nb", "echo  a b", False),
         ("yaml", "a: &a [*a]", "a:  &a [*a]", False),
         ("yaml", "a: " + "[" * 600 + "]" * 600, "a:  " + "[" * 600 + "]" * 600, False),
@@ -202,6 +205,22 @@ def test_forms(form, before, after, hidden):
 def test_yaml_that_multiplies_by_aliases_stays_in_view():
     text = "l0: &l0 [x, x]\n" + "".join(f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}]\n" for n in range(40))
     assert not judge({"x": text}, {"x": text + "\n"}, rule("x", kind="spelling", form="yaml")).hidden
+
+
+def test_yaml_that_grows_deep_by_aliases_stays_in_view():
+    text = "l0: &l0 x\n" + "".join(f"l{n + 1}: &l{n + 1} {'[' * 45}*l{n}{']' * 45}\n" for n in range(15))
+    assert not judge({"x": text}, {"x": text + "\n"}, rule("x", kind="spelling", form="yaml")).hidden
+
+
+def test_a_long_list_of_respelt_strings_is_still_proved():
+    names = [f"host-{n}.example.com" for n in range(2000)]
+    sides = {"names": [f"{name}." for name in names]}, {"names": names[::-1]}
+    assert judge(*sides, rule("names"), rule("names", kind="spelling", form="dns-name")).hidden
+
+
+def test_a_rule_reaches_the_fields_of_a_list_inside_a_moving_list():
+    sides = {"a": [[{"id": "x"}], 1]}, {"a": [1, [{"id": None}]]}
+    assert judge(*sides, rule("a"), rule("a.id", kind="value", **{"from": "x"})).hidden
 
 
 def test_a_list_in_yaml_needs_the_form_and_its_own_rule():

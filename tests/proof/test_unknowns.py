@@ -97,3 +97,8 @@ def test_only_live_rules_excuse():
 def test_an_unknown_element_is_never_computed():
     document = plan(resource({"items": ["a", "b", "c"]}, {"items": ["b", "a", UNKNOWN]}), expressions={})
     assert not report_of(document, rule("items", computed=["items"])).resources[0].hidden
+
+
+@pytest.mark.parametrize("disk", [{}, [{"iops": {}}]], ids=["attribute", "block beside a dynamic one"])
+def test_an_expression_that_only_calls_functions_may_be_unknown_by_itself(disk):
+    assert not hidden(plan(disks(), expressions={"disk": disk}))

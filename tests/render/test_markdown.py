@@ -2,7 +2,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from tests.support.plans import plan, report_of, resource, rule
+from tests.support.plans import UNKNOWN, plan, report_of, resource, rule
 from tfwrap.render.markdown import LIMIT, markdown_report
 
 REORDER = {"items": ["a", "b"]}, {"items": ["b", "a"]}
@@ -38,6 +38,15 @@ def test_a_huge_plan_is_cut_with_a_count_and_keeps_its_deletions():
     real, hidden = map(int, re.search(r"Cut to fit.*: (\d+) hidden changes, (\d+) real changes", report).groups()[::-1])
     assert real == 2000 - report.count("will be updated")
     assert hidden == 3000 - report.count("`demo_thing.h")
+
+
+def test_what_may_be_noise_is_cut_before_any_edit():
+    noisy = [resource(REORDER[0] | {"v": 1}, REORDER[1] | {"v": UNKNOWN}, f"demo_thing.n{n}") for n in range(300)]
+    real = resource({"role": "x"}, {"role": "admin"}), resource(None, {"role": "root"}, "demo_thing.b", ["create"])
+    report = markdown_report(report_of(plan(*noisy, *real)))
+    assert '"admin"' in report
+    assert '"root"' in report
+    assert re.search(r"size limit: \d+ noisy changes\.", report)
 
 
 def test_one_huge_resource_is_cut_inside():

@@ -78,7 +78,13 @@ def test_beside_a_real_change_a_known_bug_folds_into_one_line():
     sides = {"size": 1, "tier": "basic", "list": None}, {"size": 2, "tier": None, "list": []}
     rules = rule("tier", kind="value", **{"from": "basic"}), rule("list", kind="empty")
     assert "# (known bug, not shown: list, tier)\n      ~ size = 1 -> 2\n    }" in drawn(*sides, *rules)
-    assert '"basic" -> null' in drawn(*sides, *(table | {"until": "2020-01-01"} for table in rules))
+    for limit in ({"until": "2020-01-01"}, {"action": "annotate"}):
+        assert '"basic" -> null' in drawn(*sides, *(table | limit for table in rules))
+
+
+def test_a_form_never_respells_what_is_drawn():
+    sides = {"d": '{"b": 1}'}, {"d": '{"b": "NEW"}'}
+    assert '1 -> "NEW"' in drawn(*sides, rule("d", kind="spelling", form=["case", "json"]))
 
 
 def test_a_map_that_repeats_another_counts_once():

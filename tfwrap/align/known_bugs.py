@@ -6,6 +6,7 @@ from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, Excuse, NoValue
 from tfwrap.proof.kinds import empty, injected, value
 from tfwrap.proof.place import Place
+from tfwrap.rules.model import SAME_MEANING_KINDS, Rule
 from tfwrap.rules.ruleset import is_trustworthy
 from tfwrap.rules.selection import Selection
 
@@ -38,9 +39,13 @@ class KnownBugs:
         self.found[excuse.place, excuse.kind] = excuse
 
     def fold(self, excuse: Excuse) -> bool:
-        """Note the bug, and fold it unless its rules have lapsed or are catalog entries that could fit a real edit."""
+        """Note the bug, and fold it unless its rules have lapsed, or only annotate what could be a real edit."""
         self.note(excuse)
         current = (rule for rule in excuse.rules if not self._selection.by_rule[rule].lapsed)
-        if folds := self._folds and any(map(is_trustworthy, current)):
+        if folds := self._folds and any(map(_may_fold, current)):
             self.folded[excuse.shown_path] = None
         return folds
+
+
+def _may_fold(rule: Rule) -> bool:
+    return is_trustworthy(rule) and (rule.action == "suppress" or rule.kind in SAME_MEANING_KINDS)

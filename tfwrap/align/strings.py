@@ -64,15 +64,21 @@ def _compare_documents(context: Context, before: Document, after: Document, plac
 def _compare_in_form(context: Context, difference: Difference, rule: Rule, plain: Diff) -> Diff | None:
     """What is left of two strings once a `spelling` rule's forms are applied; None if they do not help."""
     before, after, place, scope = difference
-    old, new = (spelling.normal_text(s.text if isinstance(s, Document) else str(s), rule) for s in (before, after))
+    written = [side.text if isinstance(side, Document) else str(side) for side in (before, after)]
+    old, new = (spelling.normal_text(text, rule) for text in written)
     excuse = difference.excuse("spelling", (rule,))
     if old == new:
         return context.bugs.as_edit(difference, excuse)
     if not (contents := spelling.read_contents(old, new, rule.form)):
         return None
-    inner = context.compare(contents.before, contents.after, place, spelling.in_contents(scope, place, contents))
+    inner = _compare_contents(context, contents, place, scope)
     if inner is None or (contents.form == "iam-policy" and not inner.real):
         return context.bugs.as_edit(difference, excuse)
+    if [old, new] != written:  # Only values that the plan holds may be drawn.
+        (old, new), contents = written, spelling.read_contents(written[0], written[1], rule.form)
+        inner = contents and _compare_contents(context, contents, place, scope)
+        if not contents or not inner:
+            return None
     if contents.form == "yaml":
         respelt = not inner.real or _lines_churn(old, new, inner)
     else:
@@ -80,6 +86,10 @@ def _compare_in_form(context: Context, difference: Difference, rule: Rule, plain
     if respelt:
         context.bugs.note(excuse)
     return DocumentDiff(inner, inner.real, inner.noisy or respelt, contents.form)
+
+
+def _compare_contents(context: Context, contents: spelling.Contents, place: Place, scope: Scope) -> Diff | None:
+    return context.compare(contents.before, contents.after, place, spelling.in_contents(scope, place, contents))
 
 
 def _is_comma_reorder(before: str, after: str) -> bool:

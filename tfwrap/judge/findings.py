@@ -72,7 +72,7 @@ def find(
     sides = change.values.before, change.values.after, explaining_place(selection), scope_of(change)
     diff = compare_objects(context, *sides)
     lists, explained = list(find_lists(diff)), list(bugs.found.values())
-    verdict = _verdict(decision, diff, lists, explained)
+    verdict = Verdict.CHANGED if change.is_excerpt else _verdict(decision, diff, lists, explained)
 
     # Once it is clear that there is a real edit, what only surrounds it is aligned again, to be named and not drawn.
     replaces = change.action == "replace"

@@ -23,6 +23,8 @@ from tfwrap.report.model import Item, Report, Verdict
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.rules.selection import LiveRules, Selection
 
+MOST_CAUSES = 10
+
 
 def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_values: bool = False) -> Judgement:
     """Raises PlanError if the text is another plan's. `check_values` is for text that tfwrap did not capture."""
@@ -116,11 +118,10 @@ class Judgement:
         return {change: finding.decision for change, finding in self.findings.items()}
 
     def _hide_knock_ons(self, items: dict[Change, Item]) -> None:
-        addresses = cache(_addresses)
+        addresses, skipped = cache(_addresses), cache(lambda causes: all(items[c].skips_apply for c in causes))
         for change, causes in self.knock_ons.items():
-            skipped = all(items[cause].skips_apply for cause in causes)
             own = self.to_undo.get(change, [])
-            items[change] = as_knock_on(items[change], self.findings[change], addresses(causes), own, skipped)
+            items[change] = as_knock_on(items[change], self.findings[change], addresses(causes), own, skipped(causes))
 
     def _name_causes(self, items: dict[Change, Item]) -> None:
         """Name the noise that a change in view may be waiting on, unless a second plan has ruled that out."""
@@ -136,7 +137,11 @@ class Judgement:
 
 
 def _addresses(changes: tuple[Change, ...]) -> tuple[str, ...]:
-    return tuple(change.address for change in changes)
+    """Several instances of one resource go by its name, since a plan does not show which of them is meant."""
+    by_resource: dict[str, list[Change]] = {}
+    for change in changes:
+        by_resource.setdefault(change.resource, []).append(change)
+    return tuple(found[0].address if len(found) == 1 else name for name, found in by_resource.items())[:MOST_CAUSES]
 
 
 def _failed_checks(plan: Plan) -> tuple[Diagnostic, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tfwrap.plan.configuration import UNSEEN, Source
+from tfwrap.plan.configuration import UNSEEN, Source, paths_set_by_calls
 from tfwrap.plan.secrets import mask_secrets
 from tfwrap.plan.values import Origin, Path, Secret, Unknown, Value, from_json
 
@@ -50,7 +50,7 @@ def changed_values(trees: Trees, source: Callable[[], Source]) -> ChangedValues:
 
     placer = _UnknownPlacer(raw_before)
     if unknown:
-        placer.in_object(after, unknown, source(), ())
+        placer.place(after, unknown, source())
     if not (before_marks or after_marks):
         return ChangedValues(before, after, placer.placed, has_marks=False)
 
@@ -105,14 +105,19 @@ class _UnknownPlacer:
         self.placed: dict[Path, set[Origin]] = {}
         self._raw_before = raw_before
         self._block_like: dict[Path, bool] = {}
+        self._set_by_calls: set[Path] = set()
 
-    def in_object(self, fields: Fields, marks: dict[str, Any], source: Source, path: Path) -> None:
+    def place(self, fields: Fields, marks: dict[str, Any], source: Source) -> None:
+        self._set_by_calls = set(paths_set_by_calls(source.body or {}))
+        self._in_object(fields, marks, source, ())
+
+    def _in_object(self, fields: Fields, marks: dict[str, Any], source: Source, path: Path) -> None:
         for name, mark in marks.items():
             if not any_set(mark):
                 continue
             value, inner = fields.get(name), (*path, name)
             if isinstance(mark, dict) and isinstance(value, dict):
-                self.in_object(value, mark, source.of_object(name), inner)
+                self._in_object(value, mark, source.of_object(name), inner)
             elif isinstance(mark, list) and isinstance(value, list):
                 self._in_list(value, mark, source.of_elements(name, value), inner)
             else:
@@ -124,13 +129,15 @@ class _UnknownPlacer:
                 continue
             item = items[index] if index < len(items) else None
             if isinstance(mark, dict) and isinstance(item, dict):
-                self.in_object(item, mark, sources[index], path)
+                self._in_object(item, mark, sources[index], path)
             elif isinstance(mark, list) and isinstance(item, list):
                 self._in_list(item, mark, [UNSEEN] * len(item), path)
             else:  # Providers compute fields, not single elements.
                 items[index : index + 1] = [self._unknown(path, Origin.CONFIGURATION)]
 
     def _unknown(self, path: Path, origin: Origin) -> Unknown:
+        if origin is Origin.UNSEEN and any(path[: end + 1] in self._set_by_calls for end in range(len(path))):
+            origin = Origin.CONFIGURATION
         self.placed.setdefault(path, set()).add(origin)
         return Unknown(origin)
 

@@ -64,6 +64,18 @@ def paths_set_in(node: Expression | Body | list[Body] | Value, path: Path = ()) 
             yield from paths_set_in(nested, (*path, name))
 
 
+def paths_set_by_calls(node: Expression | Body | list[Body], path: Path = ()) -> Iterator[Path]:
+    """The fields whose expression is no constant and refers to nothing. It can be unknown by itself, as `uuid()` is."""
+    if isinstance(node, Expression):
+        yield from [path] * (not node.is_constant and not node.references)
+    elif isinstance(node, list):
+        for block in node:
+            yield from paths_set_by_calls(block, path)
+    else:
+        for name, nested in node.items():
+            yield from paths_set_by_calls(nested, (*path, name))
+
+
 @dataclass(frozen=True)
 class Source:
     """The block that a planned object comes from; `body` is None where the plan does not show it.

@@ -17,10 +17,12 @@ def relevant_drift(drift: list[Change], relevant: Mapping[str, list[Position]]) 
         if change.action != "update":
             shown.append(change)
             continue
-        values = change.values
-        after = _taking(values.before, values.after, relevant[change.address])
+        values, positions = change.values, relevant[change.address]
+        after = _taking(values.before, values.after, positions)
         if isinstance(after, dict) and after != values.before:
-            shown.append(replace(change, read_values=partial(replace, values, after=after)))
+            indexed = [position[0] for position in positions if any(isinstance(step, int) for step in position)]
+            is_excerpt = any(after.get(str(name)) != values.after.get(str(name)) for name in indexed)
+            shown.append(replace(change, read_values=partial(replace, values, after=after), is_excerpt=is_excerpt))
     return shown
 
 

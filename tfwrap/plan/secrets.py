@@ -40,6 +40,10 @@ class Secrets:
         self._embedded: set[str] = set()
         for value in values:
             self._collect(value, "", inside=False)
+        # Indexed by their starts, so that the search does not grow with the number of secrets.
+        self._lengths: dict[str, set[int]] = {}
+        for secret in self._embedded:
+            self._lengths.setdefault(secret[:SHORTEST_EMBEDDED], set()).add(len(secret))
 
     def _collect(self, value: Value, name: str, inside: bool) -> None:
         if isinstance(value, (Secret, Document)):
@@ -83,7 +87,11 @@ class Secrets:
         return Secret(value, marked=False) if is_copy else value
 
     def _embeds(self, text: str) -> bool:
-        return any(secret in text for secret in self._embedded)
+        return bool(self._lengths) and any(
+            text[at : at + length] in self._embedded
+            for at in range(len(text) - SHORTEST_EMBEDDED + 1)
+            for length in self._lengths.get(text[at : at + SHORTEST_EMBEDDED], ())
+        )
 
 
 def _shape(fields: dict[str, Value]) -> Hashable:

@@ -16,6 +16,8 @@ class Waiting:
             self._causes.setdefault(cause.resource, {}).setdefault(cause.module, []).append(cause)
         self._pending = {change.resource for change in plan.changes if change.action != "read"}
         self._found: dict[tuple[str, str], tuple[Change, ...]] = {}
+        self._guesses: dict[tuple[str, str], tuple[Change, ...]] = {}
+        self._relevant = set(map(without_instance_keys, plan.relevant))
 
     def causes_of(self, change: Change) -> tuple[Change, ...]:
         """Empty unless the change is a read, or an update with an unknown value. It may guess."""
@@ -24,10 +26,20 @@ class Waiting:
             return ()
         key = change.resource, change.module
         if key not in self._found:
-            self._found[key] = tuple(
-                c for resource in self._suspects(change) for c in self._instances(resource, change)
-            )
+            suspects = self._suspects(change)
+            self._found[key] = self._guess(change) if suspects is None else self._all_of(suspects, change)
         return self._found[key]
+
+    def _guess(self, change: Change) -> tuple[Change, ...]:
+        """Any cause may feed the change. Changes with one answer share it, or a large plan would take n² steps."""
+        key = change.resource if change.resource in self._causes else "", change.module
+        if key not in self._guesses:
+            others = self._causes.keys() - {change.resource}
+            self._guesses[key] = self._all_of(others & self._relevant or others, change)
+        return self._guesses[key]
+
+    def _all_of(self, resources: set[str], change: Change) -> tuple[Change, ...]:
+        return tuple(cause for resource in sorted(resources) for cause in self._instances(resource, change))
 
     def _instances(self, resource: str, change: Change) -> list[Change]:
         """Instances of one module cannot refer to each other."""
@@ -36,22 +48,22 @@ class Waiting:
             return by_module.get(change.module, [])
         return [cause for causes in by_module.values() for cause in causes]
 
-    def _suspects(self, change: Change) -> list[str]:
-        upstream, complete = self._upstream(change)
-        if complete or not upstream.isdisjoint(self._pending):
-            return sorted(upstream & self._causes.keys())
-        others = self._causes.keys() - {change.resource}
-        return sorted(others & set(map(without_instance_keys, self._plan.relevant)) or others)
+    def _suspects(self, change: Change) -> set[str] | None:
+        """None if the plan does not show enough."""
+        upstream, complete = upstream_of(self._plan, change)
+        seen = complete or not upstream.isdisjoint(self._pending)
+        return {resource for resource in upstream if resource in self._causes} if seen else None
 
-    def _upstream(self, change: Change) -> tuple[set[str], bool]:
-        """All that the change is seen to refer to, directly or not, and whether nothing else can feed it."""
-        recorded = self._plan.dependencies(change) if change.mode == "managed" else None
-        if recorded is not None:
-            return recorded - {change.resource}, True
-        seen, pending, complete = set[str](), [change.resource], change.is_output
-        while pending:
-            targets = self._plan.configuration.references(address := pending.pop())
-            complete = complete and targets is not None and not address.startswith("data.") and ".data." not in address
-            pending += set(targets or ()) - seen
-            seen.update(targets or ())
-        return seen - {change.resource}, complete
+
+def upstream_of(plan: Plan, change: Change) -> tuple[set[str], bool]:
+    """All that the change is seen to refer to, directly or not, and whether nothing else can feed it."""
+    recorded = plan.dependencies(change) if change.mode == "managed" else None
+    if recorded is not None:
+        return recorded - {change.resource}, True
+    seen, pending, complete = set[str](), [change.resource], change.is_output
+    while pending:
+        targets = plan.configuration.references(address := pending.pop())
+        complete = complete and targets is not None and not address.startswith("data.") and ".data." not in address
+        pending += set(targets or ()) - seen
+        seen.update(targets or ())
+    return seen - {change.resource}, complete

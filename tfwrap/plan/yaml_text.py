@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import yaml
 
 from tfwrap.plan.values import FALSE, MAX_DEPTH, TRUE, Flag, Value, Verbatim, from_json
 
 MAX_CHARACTERS = 1 << 18
+MAX_HEIGHT = MAX_DEPTH // 2
 MAX_ALIASED_VALUES = 10_000
 
 # Unquoted text that is something other than a string in YAML 1.1 or 1.2.
@@ -17,20 +19,21 @@ _NO_STRING = re.compile(
     r"|[-+]?\.?\d[\d_:]*(\.[\d_]*)?(e[-+]?\d+)?|\d{4}-\d\d?-\d\d?([t ].*)?"
 )
 _KEYWORDS: dict[str, Value] = {"true": TRUE, "false": FALSE, "null": None}
-# A first line such as `#cloud-config` or `## template: jinja` tells the reader what the text is.
+# Leading comments such as `#cloud-config` or `## template: jinja` tell the reader what the text is.
 _MARKER = re.compile(r"#\S.*")
 
 
 def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
     """The lists or maps that both texts hold; several documents make a list.
 
-    None if one is too large, does not parse, has duplicate keys or tagged collections, or if their markers differ.
+    None if one is a script or too large, does not parse, or has duplicate keys or tagged collections, or if their
+    markers differ.
     """
-    if max(len(before), len(after)) > MAX_CHARACTERS or len({_marker(before), _marker(after)}) > 1:
+    if max(len(before), len(after)) > MAX_CHARACTERS or _markers(before) != _markers(after) or before.startswith("#!"):
         return None
     try:
         old, new = _Reader(before).documents(), _Reader(after).documents()
-    except (yaml.YAMLError, ValueError):
+    except (yaml.YAMLError, ValueError, OverflowError):
         return None
     if len(old) > 1 and len(new) > 1:
         return old, new
@@ -38,9 +41,9 @@ def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
     return (old[0], new[0]) if single else None
 
 
-def _marker(text: str) -> str:
-    found = _MARKER.match(text)
-    return found[0].rstrip() if found else ""
+def _markers(text: str) -> list[str]:
+    leading = takewhile(lambda line: line[:1] in ("", "#"), map(str.rstrip, text.split("\n")))
+    return list(filter(_MARKER.match, leading))
 
 
 class _Reader:
@@ -48,8 +51,8 @@ class _Reader:
 
     def __init__(self, text: str) -> None:
         self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.BaseLoader)
-        self._anchors: dict[str | None, tuple[Value, int]] = {}
-        self._size = self._aliased = 0
+        self._anchors: dict[str | None, tuple[Value, int, int]] = {}  # each with its size and height
+        self._size = self._aliased = self._deepest = 0
 
     def documents(self) -> list[Value]:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
@@ -57,24 +60,26 @@ class _Reader:
 
     def _value(self, event: yaml.Event, depth: int) -> Value:
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor)
-        size = self._size
-        self._size += 1
+            return self._alias(event.anchor, depth)
+        size, deepest = self._size, self._deepest
+        self._size, self._deepest = size + 1, depth
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event)
-        elif not isinstance(event, yaml.CollectionStartEvent) or event.tag or depth > MAX_DEPTH // 2:
+        elif not isinstance(event, yaml.CollectionStartEvent) or event.tag or depth > MAX_HEIGHT:
             raise ValueError("a tagged collection, or too deep a one")
         else:
             value = self._collection(isinstance(event, yaml.MappingStartEvent), depth + 1)
-        self._anchors[event.anchor] = value, self._size - size
+        self._anchors[event.anchor] = value, self._size - size, self._deepest - depth
+        self._deepest = max(deepest, self._deepest)
         return value
 
-    def _alias(self, anchor: str | None) -> Value:
-        value, size = self._anchors.get(anchor, (None, MAX_ALIASED_VALUES + 1))
+    def _alias(self, anchor: str | None, depth: int) -> Value:
+        value, size, height = self._anchors.get(anchor, (None, MAX_ALIASED_VALUES + 1, 0))
+        self._deepest = max(self._deepest, depth + height)
         self._size += size
         self._aliased += size
-        if self._aliased > MAX_ALIASED_VALUES:
-            raise ValueError("an alias without an anchor, or too many aliases")
+        if self._aliased > MAX_ALIASED_VALUES or self._deepest > MAX_HEIGHT:
+            raise ValueError("an alias without an anchor, or aliases that make too much")
         return value
 
     def _collection(self, is_map: bool, depth: int) -> Value:
@@ -94,7 +99,7 @@ def _scalar(event: yaml.ScalarEvent) -> Value:
     if event.tag:
         return Verbatim(f"{event.tag} {json.dumps(text)}")
     if event.style or not _NO_STRING.fullmatch(text):
-        return from_json(text)
+        return from_json(text, MAX_HEIGHT)
     return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else _KEYWORDS.get(text, Verbatim(text))
 
 

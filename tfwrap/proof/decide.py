@@ -38,6 +38,8 @@ def decide_alone(
         return Obstacle(Cause.NO_RULE)
     if change.is_output and change.has_unknowns:  # Only the configuration feeds an output.
         return Obstacle(Cause.UNKNOWN_INPUT)
+    if change.is_output and change.values.has_marks:  # A plan does not tell whether it was sensitive before, too.
+        return Obstacle(Cause.SENSITIVE_OUTPUT)
     if path := configured_field(plan, change, live):
         return Obstacle(Cause.READ_ONLY_IS_SET, path)
     values = change.values

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.waiting import Waiting
+from tfwrap.plan.waiting import Waiting, upstream_of
 from tfwrap.proof.decide import Decision, decide_alone
 from tfwrap.proof.excuses import Excuse
 from tfwrap.proof.obstacles import fixed_obstacle
@@ -45,8 +45,16 @@ def candidates(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing
 
 
 def knock_ons(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing, second: Plan) -> Causes:
-    """The candidates that the second plan no longer holds."""
+    """The candidates that the second plan no longer holds, less the reads that feed a change which it still does."""
     if second.errored or second.newer_format or second.deferred:
         return {}
-    pending = {change.key for change in (*second.changes, *second.outputs)}
-    return {c: causes for c, causes in candidates(plan, decisions, undone).items() if c.key not in pending}
+    pending = {change.key: change for change in (*second.changes, *second.outputs)}
+    gone = {c: causes for c, causes in candidates(plan, decisions, undone).items() if c.key not in pending}
+    # An edited data source is gone too, since it is now read at once. Yet its block is the only one to show the edit.
+    waiters = (c for c in (*plan.changes, *plan.outputs) if c.has_unknowns and c.key in pending)
+    resolved = [upstream_of(plan, c) for c in waiters if c.values.after != pending[c.key].values.after]
+    feeding = {resource for upstream, _ in resolved for resource in upstream}
+    is_complete = all(complete for _, complete in resolved)
+    return {
+        c: causes for c, causes in gone.items() if c.action != "read" or (is_complete and c.resource not in feeding)
+    }

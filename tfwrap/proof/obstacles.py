@@ -21,6 +21,7 @@ class Cause(Enum):
     NOT_EXCUSED = "not-excused"
     READ_ONLY_IS_SET = "read-only-is-set"
     UNKNOWN_INPUT = "unknown-input"
+    SENSITIVE_OUTPUT = "sensitive-output"
     # The proof knows these four only as NO_RULE or NOT_EXCUSED, or not at all. `judge` tells them apart.
     ORDER_MATTERS = "order-matters"
     RULE_ANNOTATES = "rule-annotates"

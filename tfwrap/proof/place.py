@@ -66,7 +66,7 @@ class Place:
     @cached_property
     def rules_inside(self) -> tuple[Rule, ...]:
         """The rules that name this place, or one that could lie inside it."""
-        return tuple(rule for rule in self.live.allow if steps_left(rule.pattern, self.steps) is not None)
+        return tuple(rule for rule in self.live.allow if steps_left(rule.pattern, self.path) is not None)
 
 
 @lru_cache(maxsize=256)

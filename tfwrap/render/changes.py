@@ -77,7 +77,8 @@ class ChangePainter:
             lines += self.change(column, written[name], changed[name])
         if zeroed:
             lines += self._zeroed_lines(column, [ObjectDiff({}, {}, zeroed, 0, False)], "")
-        rest = {name: value for name, value in diff.after.items() if name not in {*context, *changed, *zeroed}}
+        shown = {*context, *changed, *zeroed}
+        rest = {name: value for name, value in diff.after.items() if name not in shown}
         lines += self._unchanged_lines(column, rest, is_block)
         for name, field in blocks.items():
             lines += self.elements(column, field, Layout(block=name))

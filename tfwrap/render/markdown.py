@@ -40,7 +40,8 @@ class _Page:
         """Empty if the page is not `squeezed` and does not fit. Room goes to the parts in the order of their weight."""
         report, blocks = self._report, self._blocks
         shown = [drawing for drawing in blocks.resources if not drawing.item.hidden]
-        real = sorted((d for d in shown if not d.item.only_noise), key=lambda d: _URGENCY.get(d.item.action, 3))
+        real = sorted((d for d in shown if not d.item.may_be_noise), key=lambda d: _URGENCY.get(d.item.action, 3))
+        doubtful = [drawing for drawing in shown if drawing.item.may_be_noise and not drawing.item.only_noise]
         noise = [drawing for drawing in shown if drawing.item.only_noise]
         drift = [drawing for drawing in blocks.drift if not drawing.item.hidden]
         outputs = [line for drawing in blocks.outputs if not drawing.item.hidden for line in blocks.lines(drawing)]
@@ -50,7 +51,8 @@ class _Page:
         hidden = self._within(kept, self._hidden(), "hidden change")
         changes = self._drawings(real, "real change")
         changes += self._diffs([[OUTPUTS_TITLE, *outputs]] if outputs else [], "output section")
-        drifted, noisy = self._drawings(drift, "drifted resource"), self._drawings(noise, "noisy update")
+        changes += self._drawings(doubtful, "noisy change")
+        drifted, noisy = self._drawings(drift, "drifted resource"), self._drawings(noise, "reorder")
         notes = self._within(kept, map(_footnote, blocks.citations, blocks.citations.values()), "note")
         if self._cut and not self._squeezed:
             return ""
@@ -114,7 +116,13 @@ class _Page:
     def _hidden(self) -> Iterable[str]:
         """One piece for each hidden change. The first of a group brings the group's heading."""
         for group in hidden_groups(self._report):
-            heading = "- " + ": ".join([code(", ".join(group.places)), *map(_cited, group.citations)]) + "\n"
+            heading = (
+                "- "
+                + ": ".join(
+                    [code(", ".join(group.places)) if group.places else "together", *map(_cited, group.citations)]
+                )
+                + "\n"
+            )
             yield from (heading * (number == 0) + f"  - {code(name)}" for number, name in enumerate(group.names))
             yield from (f"    - knock-on: {code(name)}" for name in group.knock_ons)
 

@@ -22,6 +22,7 @@ _OBSTACLES = {
     Cause.NOT_EXCUSED: "the live rules do not excuse all that differs",
     Cause.READ_ONLY_IS_SET: "the configuration sets {path}",
     Cause.UNKNOWN_INPUT: "an unknown value may come from a change in view",
+    Cause.SENSITIVE_OUTPUT: "the output may gain or lose its sensitive mark",
     Cause.ORDER_MATTERS: "order matters in {path}",
     Cause.RULE_ANNOTATES: "a rule says to annotate {path}",
     Cause.RULE_LAPSED: "the rule for {path} {detail}",

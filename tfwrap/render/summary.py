@@ -11,8 +11,6 @@ from tfwrap.report.model import Citation, Item, Report
 FAILED = "Planning failed, so this plan is incomplete and cannot be applied."
 ALL_HIDDEN = "Allowed differences were hidden by tfwrap."
 FIX_HINT = 'Where order differs beside a real change, "tfwrap fix" can end the reorder.'
-# A knock-on with more causes than this is named under the first of them only.
-MOST_CAUSES = 5
 
 
 def headline(report: Report, style: Style) -> list[str]:
@@ -40,16 +38,17 @@ class HiddenGroup:
 
 
 def hidden_groups(report: Report) -> list[HiddenGroup]:
-    knock_ons: dict[str, list[str]] = {}
+    """A knock-on stands once: under its cause, or else in a group of all that may be its cause."""
+    knock_ons: dict[tuple[str, ...], list[str]] = {}
     for item in report.hidden:
-        for cause in item.waits_on[:MOST_CAUSES]:
-            knock_ons.setdefault(cause, []).append(full_name(item))
+        if item.waits_on:
+            knock_ons.setdefault(item.waits_on, []).append(full_name(item))
     groups: dict[object, HiddenGroup] = {}
     for item in report.hidden:
         if item.excused:
-            key = item.excused, item.citations, tuple(knock_ons.get(full_name(item), ()))
+            key = item.excused, item.citations, tuple(knock_ons.pop((full_name(item),), ()))
             groups.setdefault(key, HiddenGroup(*key)).names.append(full_name(item))
-    return list(groups.values())
+    return [*groups.values(), *(HiddenGroup((), (), tuple(names), [*causes]) for causes, names in knock_ons.items())]
 
 
 def full_name(item: Item) -> str:
@@ -79,7 +78,7 @@ def hidden_summary(report: Report, style: Style) -> list[str]:
     lines = ["", *map(style.note, wrap(hidden_title(report) + ":", WIDTH))]
     for group in hidden_groups(report):
         lines += [f"  {printable(name)}" for name in group.names]
-        details = wrap(printable(f"in {', '.join(group.places)}"), WIDTH - 6)
+        details = wrap(printable(f"in {', '.join(group.places)}"), WIDTH - 6) if group.places else []
         details += [line for citation in group.citations for line in citation_lines(citation, "")]
         lines += ["      " + style.dim(line) for line in details]
         lines += [f"      knock-on: {printable(name)}" for name in group.knock_ons]

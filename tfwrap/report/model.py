@@ -86,6 +86,15 @@ class Item:
     waits_on: tuple[str, ...] = ()  # noisy resources that are, or if it is not hidden may be, its cause
 
     @property
+    def may_be_noise(self) -> bool:
+        """Whether nothing in it is known to be somebody's edit, or to have an effect of its own."""
+        if self.counts.edits or self.action not in ("update", "read"):
+            return False
+        if self.obstacle and self.obstacle.cause not in RULE_CAUSES:
+            return False
+        return self.verdict is not Verdict.CHANGED or bool(self.waits_on)
+
+    @property
     def is_knock_on(self) -> bool:
         return self.hidden and bool(self.waits_on)
 

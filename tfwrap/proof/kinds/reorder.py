@@ -8,6 +8,7 @@ from itertools import repeat
 from tfwrap.plan.fingerprint import fingerprint
 from tfwrap.plan.values import Value, marked_paths
 from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, under
+from tfwrap.proof.kinds import spelling
 from tfwrap.proof.kinds.injected import rules_matching
 from tfwrap.proof.kinds.read_only import without_stale_values
 from tfwrap.proof.matching import Pair, group, match
@@ -59,7 +60,13 @@ def in_moving_list(scope: Scope, place: Place, before: list[Value], after: list[
 def tokens(elements: list[Value], place: Place, scope: Scope) -> list[Hashable]:
     """One token for each element. Elements with different tokens are not even compared, which saves time."""
     ignored = loose_fields(place, scope)
-    return [0] * len(elements) if ignored is None else [*map(hash, map(fingerprint, elements, repeat(ignored)))]
+    if ignored is None:
+        return [0] * len(elements)
+    if spellings := place.of_kind("spelling"):
+        return [
+            hash(fingerprint(e, ignored)) if isinstance(e, dict) else spelling.token(e, spellings) for e in elements
+        ]
+    return [*map(hash, map(fingerprint, elements, repeat(ignored)))]
 
 
 def loose_fields(place: Place, scope: Scope) -> frozenset[str] | None:
@@ -68,10 +75,7 @@ def loose_fields(place: Place, scope: Scope) -> frozenset[str] | None:
     names = {path[-1] for path in scope.unknown_paths if len(path) > depth and path[:depth] == place.path}
     names |= {pattern[-1] or "" for rule in place.live.allow for pattern in rule.read_only_patterns}
     for rule in place.rules_inside:
-        if rule.names(place.steps):
-            if rule.kind == "spelling" and not scope.order_is_free:
-                return None
-        elif rule.kind != "reorder" or rule.separator:
+        if not (rule.names(place.steps) or rule.names(place.path)) and (rule.kind != "reorder" or rule.separator):
             if (name := rule.pattern[-1]) is None:
                 return None
             names.add(name)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfwrap.plan.values import Document, Value, from_json, text_of
+from tfwrap.plan.fingerprint import fingerprint
+from tfwrap.plan.values import Document, Value, from_json, text_of, unwrap
 from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Scope, within_string
 from tfwrap.proof.kinds.formatting import in_document
 from tfwrap.proof.kinds.iam_policy import in_common_form
@@ -42,6 +43,14 @@ def rules_at(place: Place) -> tuple[Rule, ...]:
     """A rule that names a list of strings holds for each of them."""
     holder = place.parent if place.is_element and not place.vetoed else None
     return place.of_kind("spelling") + (holder.of_kind("spelling") if holder else ())
+
+
+def token(element: Value, rules: tuple[Rule, ...]) -> int:
+    """Equal for all strings that the rules could find equal, and for some more."""
+    text = text_of(unwrap(element))
+    if text is None or any(form not in _TEXT_FORMS for rule in rules for form in rule.form):
+        return 0
+    return hash(fingerprint(from_json(re.sub(r"\s+", "", text.lower()).rstrip("."))))
 
 
 def normal_text(text: str, rule: Rule) -> str:
