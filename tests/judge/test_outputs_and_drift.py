@@ -167,3 +167,30 @@ def test_drift_that_is_cut_inside_a_list_is_not_called_a_reorder():
     relevant = [{"resource": "demo_thing.a", "attribute": ["items", index]} for index in (0, 1)]
     document = plan(resource({"n": 1}, {"n": 2}, "demo_thing.b"), resource_drift=[drift], relevant_attributes=relevant)
     assert report_of(document).drift[0].verdict.value == "changed"
+
+
+def test_a_rule_with_a_direction_does_not_explain_drift_that_runs_its_way():
+    drift = resource({"items": ["a"], "n": 1}, {"items": ["a", "user-mallory"], "n": 2})
+    report = report_of(plan(resource_drift=[drift]), rule("items", kind="dropped", match=["user-*"]))
+    assert "user-mallory" in draw_report(report, Style(coloured=False))
+
+
+@pytest.mark.parametrize("form", ["iam-policy", ["json", "case"], "yaml"])
+def test_a_form_keeps_the_masks_in_a_document(form):
+    def side(action):
+        return {
+            "s": Marked("TopSecret88"),
+            "d": json.dumps({"Statement": {"Action": action, "Resource": "a:TopSecret88"}}),
+        }
+
+    report = report_of(plan(resource(side("x"), side(["x", "y"]))), rule("d", kind="spelling", form=form))
+    assert b"topsecret88" not in pickle.dumps(report).lower()
+
+
+def test_a_move_past_a_name_that_the_old_value_refers_to_is_never_undone():
+    before = {"env": [{"name": "A"}, {"name": "B", "v": "$(A)-1"}]}
+    dependent = resource(before, {"env": [{"name": "B", "v": UNKNOWN}, {"name": "A"}]})
+    first = judgement_of(
+        chain(dependent), rule("items", computed=["version"], knock_on=True), rule("env", knock_on=True)
+    )
+    assert first.plan.changes[0] not in first.to_undo

@@ -314,3 +314,24 @@ def test_the_flags_must_hold_for_every_difference():
     assert judge(*sides, rule("items", skip_apply=True), rule("x", kind="empty", skip_apply=True)).skips_apply
     assert not judge(*sides, rule("items", skip_apply=True), rule("x", kind="empty")).skips_apply
     assert not judge(*sides, rule("items"), rule("x", kind="empty", until="2020-01-01")).hidden
+
+
+@pytest.mark.parametrize(
+    ("path", "keys", "own", "mixed"),
+    [("m.x", {"separator": ","}, "CE_a,CE_b", "CE_a,mine"), ("m.x", {}, '["CE_a"]', '["CE_a", "mine"]')],
+)
+def test_each_part_of_an_injected_string_must_match(path, keys, own, mixed):
+    injected = rule(path, kind="injected", match=["*CE_*"], **keys)
+    assert judge({"m": {"x": own}}, {"m": {"x": None}}, injected).hidden
+    assert not judge({"m": {"x": mixed}}, {"m": {"x": None}}, injected).hidden
+    assert not judge({"m": {"x": own}}, {"m": {"x": None}}, injected | {"attribute": "m.*"}).hidden
+
+
+def test_single_blocks_nested_deep_are_compared_once():
+    def nested(leaf):
+        for _ in range(30):
+            leaf = [{"x": leaf}]
+        return leaf
+
+    before, after = ({"rule": [{"x": nested(leaf)} for leaf in leaves]} for leaves in ([False, 0], [None, None]))
+    assert not judge(before, after).hidden

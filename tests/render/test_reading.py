@@ -92,6 +92,8 @@ def test_a_map_that_repeats_another_counts_once():
         {"tags": {"a": v}, "tags_all": {"a": v, "b": v}, "items": items} for v, items in [(1, [1, 2]), (2, [2, 1])]
     ]
     assert judge(*sides).counts.edits == 2
+    first_tag = sides[0] | {"tags": None, "tags_all": {"b": 1}}, sides[1] | {"tags_all": {"a": 2, "b": 1}}
+    assert judge(*first_tag).counts.edits == 1
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ class KnownBugs:
 
     def as_edit(self, difference: Difference, excuse: Excuse) -> Edit:
         before, after = (None if isinstance(side, NoValue) else side for side in difference[:2])
-        return Edit(before, after, Kind.FOLDED if self.fold(excuse) else Kind.KNOWN_BUG, 0)
+        self.note(excuse)
+        folds = difference.scope.secret_at is None and self.fold(excuse)
+        return Edit(before, after, Kind.FOLDED if folds else Kind.KNOWN_BUG, 0)
 
     def note(self, excuse: Excuse) -> None:
         self.found[excuse.place, excuse.kind] = excuse

@@ -9,11 +9,11 @@ from tfwrap.align.sequence import moved_pairs
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, Element, Kind, ListDiff, Noise, nodes, only_empties
 from tfwrap.plan.values import Value, unwrap
 from tfwrap.proof.excuses import Difference, Scope
-from tfwrap.proof.kinds.injected import rules_matching
 from tfwrap.proof.kinds.read_only import without_stale_values
 from tfwrap.proof.kinds.reorder import in_moving_list
 from tfwrap.proof.matching import Pair
 from tfwrap.proof.order import order_dependence
+from tfwrap.proof.patterns import rules_matching
 from tfwrap.proof.place import Place
 
 

@@ -7,7 +7,7 @@ from tfwrap.align.context import Context
 from tfwrap.align.explaining import is_named
 from tfwrap.align.lists import compare_lists
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, Kind, ListDiff, holds_fold, nodes
-from tfwrap.plan.values import Document, Value, walk
+from tfwrap.plan.values import Document, Value, text_of, walk
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, Scope
 from tfwrap.proof.kinds import spelling
@@ -26,7 +26,7 @@ def compare_strings(context: Context, before: String, after: String, place: Plac
     if plain is None or (isinstance(plain, DocumentDiff) and plain.form == "json" and plain.noisy and not plain.real):
         return plain
     for rule in spelling.rules_at(place):
-        if diff := _compare_in_form(context, Difference(before, after, place, scope), rule, plain):
+        if diff := _compare_in_form(context, before, after, place, scope, rule, plain):
             return diff
     return plain
 
@@ -61,21 +61,23 @@ def _compare_documents(context: Context, before: Document, after: Document, plac
     return DocumentDiff(inner, inner.real if inner else 1, False)
 
 
-def _compare_in_form(context: Context, difference: Difference, rule: Rule, plain: Diff) -> Diff | None:
+def _compare_in_form(
+    context: Context, before: String, after: String, place: Place, scope: Scope, rule: Rule, plain: Diff
+) -> Diff | None:
     """What is left of two strings once a `spelling` rule's forms are applied; None if they do not help."""
-    before, after, place, scope = difference
-    written = [side.text if isinstance(side, Document) else str(side) for side in (before, after)]
-    old, new = (spelling.normal_text(text, rule) for text in written)
+    difference = Difference(before, after, place, scope)
     excuse = difference.excuse("spelling", (rule,))
-    if old == new:
+    normal = spelling.in_normal_form(before, rule), spelling.in_normal_form(after, rule)
+    if text_of(normal[0]) == text_of(normal[1]):
         return context.bugs.as_edit(difference, excuse)
-    if not (contents := spelling.read_contents(old, new, rule.form)):
+    if not (contents := spelling.read_contents(*normal, rule.form)):
         return None
     inner = _compare_contents(context, contents, place, scope)
     if inner is None or (contents.form == "iam-policy" and not inner.real):
         return context.bugs.as_edit(difference, excuse)
-    if [old, new] != written:  # Only values that the plan holds may be drawn.
-        (old, new), contents = written, spelling.read_contents(written[0], written[1], rule.form)
+    old, new = str(text_of(before)), str(text_of(after))
+    if (old, new) != tuple(map(text_of, normal)):  # Only values that the plan holds may be drawn.
+        contents = spelling.read_contents(before, after, rule.form)
         inner = contents and _compare_contents(context, contents, place, scope)
         if not contents or not inner:
             return None

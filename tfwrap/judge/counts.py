@@ -4,25 +4,34 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tfwrap.align.pairing import is_composite
-from tfwrap.align.tree import Diff, Edit, ListDiff, ObjectDiff, SecretDiff, children
+from tfwrap.align.tree import Diff, Edit, Kind, ListDiff, ObjectDiff, SecretDiff, children
 from tfwrap.plan.values import Unknown, Value, is_zero, unwrap
 from tfwrap.report.model import Counts
 
 
 def count_changes(diff: ObjectDiff) -> Counts:
-    """A map that only repeats the changes of one that it is named after, as `tags_all` does, is not counted."""
-    maps = {name: field.fields for name, field in diff.fields.items() if isinstance(field, ObjectDiff)}
+    """What a map such as `tags_all` only repeats from the one that it is named after is not counted."""
     counted: list[Diff] = []
     for name, field in diff.fields.items():
-        originals = [fields for other, fields in maps.items() if other in name.split("_") and other != name]
-        if name in maps and originals:
-            counted += [edit for key, edit in maps[name].items() if all(edit != known.get(key) for known in originals)]
+        original = diff.fields.get(name.removesuffix("_all")) if name.endswith("_all") else None
+        if original and (edits := _by_key(field)):
+            repeated = _by_key(original)
+            counted += [edit for key, edit in edits.items() if edit != repeated.get(key)]
         else:
             counted.append(field)
     kinds = Counter(kind for field in counted for kind in _kinds(field))
     # Terraform often prints no line for "" turning null, so that counts only where it is why a change stays in view.
     blanks = 0 if kinds["edits"] else kinds["blanks"]
     return Counts(kinds["edits"], kinds["unknowns"], kinds["emptied"] + blanks)
+
+
+def _by_key(diff: Diff) -> dict[str, Diff]:
+    """A map's differences, also where the whole map comes or goes."""
+    if isinstance(diff, Edit) and diff.before is None and isinstance(diff.after, dict):
+        return {key: Edit(None, value, Kind.ADDED, diff.real) for key, value in diff.after.items()}
+    if isinstance(diff, Edit) and diff.after is None and isinstance(diff.before, dict):
+        return {key: Edit(value, None, Kind.REMOVED, diff.real) for key, value in diff.before.items()}
+    return diff.fields if isinstance(diff, ObjectDiff) else {}
 
 
 def _kinds(diff: Diff) -> Iterator[str]:

@@ -61,6 +61,7 @@ def find(
     *,
     inputs_known: Callable[[], bool] = lambda: True,
     sets: Callable[[], Set[Path]] = frozenset,
+    may_fold: bool = True,
 ) -> Finding:
     """Align the change and give it its verdict. A hidden change is never called mixed or changed."""
     if not (change.has_both_sides or change.is_output):
@@ -69,14 +70,14 @@ def find(
     trusts_read_only = not configured_field(plan, change, every_rule)
     bugs = KnownBugs(selection)
     context = Context(compare, root_place(selection.live), bugs, cache(inputs_known), cache(sets), trusts_read_only)
-    sides = change.values.before, change.values.after, explaining_place(selection), scope_of(change)
+    sides = change.values.before, change.values.after, explaining_place(selection, change.is_drift), scope_of(change)
     diff = compare_objects(context, *sides)
     lists, explained = list(find_lists(diff)), list(bugs.found.values())
     verdict = Verdict.CHANGED if change.is_excerpt else _verdict(decision, diff, lists, explained)
 
     # Once it is clear that there is a real edit, what only surrounds it is aligned again, to be named and not drawn.
     replaces = change.action == "replace"
-    if verdict is Verdict.MIXED and (replaces or explained) and count_changes(diff).edits:
+    if may_fold and verdict is Verdict.MIXED and (replaces or explained) and count_changes(diff).edits:
         bugs = KnownBugs(selection, folds=not replaces)
         diff = compare_objects(replace(context, bugs=bugs, folds_new_values=replaces), *sides)
         lists = list(find_lists(diff))

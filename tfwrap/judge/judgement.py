@@ -45,6 +45,7 @@ def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_val
             decisions[change],
             inputs_known=partial(upstream.has_known_inputs, change),
             sets=partial(_sets, text, blocks.get(change)),
+            may_fold=rules.may_hide,
         )
         for change, selection in selections.items()
     }

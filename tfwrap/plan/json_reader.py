@@ -29,7 +29,7 @@ def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configurati
     invocations = list_of(raw, "action_invocations", dict)
     triggers = {_text_at(item, "lifecycle_action_trigger", "triggering_resource_address") for item in invocations}
     changes = list(_changes(list_of(raw, "resource_changes", dict), configuration, triggers))
-    drift = list(_changes(list_of(raw, "resource_drift", dict), configuration, set()))
+    drift = list(_changes(list_of(raw, "resource_drift", dict), configuration, set(), is_drift=True))
     outputs = list(_outputs(optional(raw, "output_changes", dict)))
     # A refresh-only plan lists no resource at all, not even the unchanged ones.
     refresh_only = bool(drift) and not raw.get("resource_changes") and raw.get("applyable") is not False
@@ -59,7 +59,9 @@ def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configurati
     )
 
 
-def _changes(entries: list[Object], configuration: Configuration, triggers: set[str]) -> Iterator[Change]:
+def _changes(
+    entries: list[Object], configuration: Configuration, triggers: set[str], *, is_drift: bool = False
+) -> Iterator[Change]:
     for entry in entries:
         change = required(entry, "change", dict)
         moved_from = entry.get("previous_address") not in (None, entry.get("address"))
@@ -85,6 +87,7 @@ def _changes(entries: list[Object], configuration: Configuration, triggers: set[
             imported=imported,
             tainted=entry.get("action_reason") == "replace_because_tainted",
             identity_changes=all(identities) and identities[0] != identities[1],
+            is_drift=is_drift,
             triggers_action=address in triggers,
             replace_paths=tuple(
                 tuple(step for step in path if isinstance(step, str)) for path in list_of(change, "replace_paths", list)

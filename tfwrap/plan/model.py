@@ -37,6 +37,7 @@ class Change:
     identity_changes: bool = False
     triggers_action: bool = False
     replace_paths: tuple[Path, ...] = ()
+    is_drift: bool = False
     is_excerpt: bool = False  # drift with differences left out of a list, of which Terraform may print more
 
     @property

@@ -179,6 +179,10 @@ def walk(value: Value) -> Iterator[Value]:
             pending.append(item.value)
 
 
+def holds_secret(value: Value) -> bool:
+    return any(isinstance(item, Secret) for item in walk(value))
+
+
 def text_of(value: Value) -> str | None:
     """The string, whether or not it holds JSON; None for any other value."""
     return value.text if isinstance(value, Document) else value if isinstance(value, str) else None

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 
 import yaml
@@ -23,6 +24,7 @@ _KEYWORDS: dict[str, Value] = {"true": TRUE, "false": FALSE, "null": None}
 _MARKER = re.compile(r"#\S.*")
 
 
+@lru_cache(maxsize=4)  # The proof and the alignment both ask.
 def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
     """The lists or maps that both texts hold; several documents make a list.
 

@@ -24,13 +24,11 @@ def decide(plan: Plan, live_rules: Callable[[Change], LiveRules]) -> dict[Change
     for change in plan.drift:
         # Beside planned changes, drift explains them, and alters no exit code.
         hideable = plan.refresh_only
-        decisions[change] = decide_alone(plan, change, live_rules(change) if hideable else LiveRules(), is_drift=True)
+        decisions[change] = decide_alone(plan, change, live_rules(change) if hideable else LiveRules())
     return decisions
 
 
-def decide_alone(
-    plan: Plan, change: Change, live: LiveRules, *, is_drift: bool = False, defers_unknowns: bool = False
-) -> Decision:
+def decide_alone(plan: Plan, change: Change, live: LiveRules, *, defers_unknowns: bool = False) -> Decision:
     """The decision on one change, provided that no unknown value reaches it from upstream."""
     if obstacle := fixed_obstacle(plan, change):
         return obstacle
@@ -44,7 +42,7 @@ def decide_alone(
         return Obstacle(Cause.READ_ONLY_IS_SET, path)
     values = change.values
     # Rules describe an update, which leads from the API's form to the configuration's. Drift leads the other way.
-    before, after = (values.after, values.before) if is_drift else (values.before, values.after)
+    before, after = (values.after, values.before) if change.is_drift else (values.before, values.after)
     excuses = prove(before, after, root_place(live), scope_of(change)._replace(defers_unknowns=defers_unknowns))
     if excuses is None or not any(excuse.stands_alone for excuse in excuses):
         return Obstacle(Cause.NOT_EXCUSED)

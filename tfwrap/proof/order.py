@@ -19,8 +19,10 @@ def order_dependence(before: list[Value], after: list[Value], pairs: list[Pair],
     """Why the new order matters, if it does. The reason holds no value, so it can be printed."""
     if any(_swaps_namesakes(before, pairs, *guard) for guard in _guards(place)):
         return SHARED_KEY
-    if _holds_reference(after) and _swaps_reference(after, pairs):
-        return REFERENCE
+    # The old values count too, since a new one may be unknown.
+    for elements, indexes in ((after, pairs), (before, [(new, old) for old, new in pairs])):
+        if _holds_reference(elements) and _swaps_reference(elements, indexes):
+            return REFERENCE
     return None
 
 

@@ -14,11 +14,11 @@ from tfwrap.plan.values import Document, Path, Secret, Unknown, Value, is_zero, 
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import NoValue, Side
 from tfwrap.proof.kinds.formatting import in_document
-from tfwrap.proof.kinds.injected import rules_matching
 from tfwrap.proof.kinds.joined import separator_at
 from tfwrap.proof.kinds.reorder import in_moving_list
 from tfwrap.proof.kinds.spelling import read_contents, rules_at
 from tfwrap.proof.matching import Pair
+from tfwrap.proof.patterns import rules_matching
 from tfwrap.proposals import bugs
 from tfwrap.proposals.drafts import Draft, RealChangeError, Spot
 from tfwrap.proposals.model import RefusalError

@@ -33,12 +33,12 @@ def address_of(change: Change) -> str:
 class Proposer:
     """For one change. `drafter` says which differences may pass for noise."""
 
-    def __init__(self, plan: Plan, finding: Finding, trials: Trials, drafter: Drafter, *, is_drift: bool) -> None:
+    def __init__(self, plan: Plan, finding: Finding, trials: Trials, drafter: Drafter) -> None:
         self._plan = plan
         self._finding = finding
         self._trials = trials
         self._drafter = drafter
-        self._change = _as_update(finding.change) if is_drift else finding.change
+        self._change = _as_update(finding.change) if finding.change.is_drift else finding.change
         self._selection = finding.selection
 
     def propose(self, *, waits: bool = False) -> Proposal:
@@ -53,7 +53,7 @@ class Proposer:
 
     def _filled(self, proposal: Proposal) -> Proposal:
         self._check_action()
-        root = Spot(root_place(self._selection.live), explaining_place(self._selection), scope_of(self._change))
+        root = Spot(root_place(self._selection.live), explaining_place(self._selection, False), scope_of(self._change))
         unknown = [path for path in self._unknown_paths(proposal.waits) if not root.place.at(path).computing_rules]
         drafts = self._drafts(root)
         if not proposal.waits and (not drafts or self._drafter.preferred == "computed"):
@@ -159,7 +159,9 @@ class Proposer:
 def _as_update(drift: Change) -> Change:
     """Rules describe an update, which leads from the API's form to the configuration's. Drift leads the other way."""
     return replace(
-        drift, read_values=lambda: replace(drift.values, before=drift.values.after, after=drift.values.before)
+        drift,
+        is_drift=False,
+        read_values=lambda: replace(drift.values, before=drift.values.after, after=drift.values.before),
     )
 
 

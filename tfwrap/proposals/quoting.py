@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from tfwrap.plan.values import Document, Flag, Secret, Unknown, Value, Verbatim, walk
-from tfwrap.proof.kinds.injected import match_text
+from tfwrap.proof.patterns import match_text
 from tfwrap.proposals.drafts import Spot
 from tfwrap.proposals.model import RefusalError
 from tfwrap.rules.globs import literal_glob

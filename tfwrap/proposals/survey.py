@@ -34,13 +34,12 @@ class _Surveyor:
         self._plan = plan = judgement.plan
         self._address = address
         self._kind = kind
-        self._drift = dict.fromkeys(plan.drift if plan.refresh_only else ())
         self._hidden = {change for change, finding in judgement.findings.items() if finding.excuses}
         self._trials = Trials(plan)
         self._by_shape: dict[Hashable, Proposal] = {}
 
     def run(self) -> Survey:
-        changes = (*self._plan.changes, *self._plan.outputs, *self._drift)
+        changes = (*self._plan.changes, *self._plan.outputs, *(self._plan.drift if self._plan.refresh_only else ()))
         meant = (c for c in changes if c not in self._judgement.knock_ons and is_within(address_of(c), self._address))
         proposals = {c: self._propose(c) for c in meant if c.action == "update" or self._is_of_interest(c)}
         self._refuse_exposed(proposals)
@@ -56,16 +55,12 @@ class _Surveyor:
         return found
 
     def _propose(self, change: Change, *, waits: bool = False) -> Proposal:
-        finding, pointed_at, is_drift = (
-            self._judgement.findings[change],
-            self._is_pointed_at(change),
-            change in self._drift,
-        )
-        shape = None if is_drift or pointed_at else shape_of(self._plan, finding)
+        finding, pointed_at = self._judgement.findings[change], self._is_pointed_at(change)
+        shape = None if change.is_drift or pointed_at else shape_of(self._plan, finding)
         if shape and (known := self._by_shape.get((shape, waits))):
             return for_address(known, change.address)
         drafter = Drafter(pointed_at, self._kind, {id(found.diff.before): found.diff for found in finding.lists})
-        proposer = Proposer(self._plan, finding, self._trials, drafter, is_drift=is_drift)
+        proposer = Proposer(self._plan, finding, self._trials, drafter)
         proposal = self._by_shape[shape, waits] = proposer.propose(waits=waits)
         return proposal
 

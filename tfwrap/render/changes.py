@@ -77,7 +77,7 @@ class ChangePainter:
             lines += self.change(column, written[name], changed[name])
         if zeroed:
             lines += self._zeroed_lines(column, [ObjectDiff({}, {}, zeroed, 0, False)], "")
-        shown = {*context, *changed, *zeroed}
+        shown = {*context, *(name for name, field in diff.fields.items() if not only_edits_of(field, Kind.EMPTIED))}
         rest = {name: value for name, value in diff.after.items() if name not in shown}
         lines += self._unchanged_lines(column, rest, is_block)
         for name, field in blocks.items():

@@ -119,7 +119,7 @@ class _Page:
             heading = (
                 "- "
                 + ": ".join(
-                    [code(", ".join(group.places)) if group.places else "together", *map(_cited, group.citations)]
+                    [code(", ".join(group.places)) if group.places else "as a whole", *map(_cited, group.citations)]
                 )
                 + "\n"
             )

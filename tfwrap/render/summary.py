@@ -46,7 +46,8 @@ def hidden_groups(report: Report) -> list[HiddenGroup]:
     groups: dict[object, HiddenGroup] = {}
     for item in report.hidden:
         if item.excused:
-            key = item.excused, item.citations, tuple(knock_ons.pop((full_name(item),), ()))
+            places = () if item.mode == "output" and item.excused == (item.address,) else item.excused
+            key = places, item.citations, tuple(knock_ons.pop((full_name(item),), ()))
             groups.setdefault(key, HiddenGroup(*key)).names.append(full_name(item))
     return [*groups.values(), *(HiddenGroup((), (), tuple(names), [*causes]) for causes, names in knock_ons.items())]
 

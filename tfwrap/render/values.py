@@ -27,7 +27,7 @@ def inline(value: Value) -> str:
     if isinstance(value, dict):
         fields = ", ".join(f"{field_name(name)} = {inline(item)}" for name, item in value.items())
         return f"{{ {fields} }}" if fields else "{}"
-    return "null" if value is None else str(value)
+    return "null" if value is None else str(value) or "null"  # YAML can write null as nothing
 
 
 def is_multiline(value: Value) -> bool:

@@ -8,8 +8,8 @@ from tfwrap.plan.values import Document, Secret, Unknown, Value
 
 
 def redact(diff: ObjectDiff) -> ObjectDiff:
-    """A copy in which each mask is empty. A value whose partner is masked is masked too, wherever it stands."""
-    partners: list[Value] = []
+    """A copy in which each mask is empty. Every copy of a masked value or of its partner is masked too."""
+    partners: list[Value] = [diff.before, diff.after]
     for node in nodes(diff):
         if isinstance(node, SecretDiff) and (node.value_changes or node.inner is None):
             partners.append({node.path[-1]: Secret([node.before, node.after])})
@@ -29,8 +29,8 @@ def without_secrets(value: Value) -> Value:
 
 
 class _Redactor:
-    def __init__(self, partners: Secrets) -> None:
-        self._partners = partners
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
 
     def diff(self, diff: Diff, name: str) -> Diff:
         if isinstance(diff, DocumentDiff):
@@ -56,4 +56,4 @@ class _Redactor:
         return replace(diff, before=old, after=new, inner=None)
 
     def _value(self, value: Value, name: str) -> Value:
-        return without_secrets(self._partners.mask(value, name))
+        return without_secrets(self._secrets.mask(value, name))

@@ -9,10 +9,10 @@ from tfwrap.plan.fingerprint import fingerprint
 from tfwrap.plan.values import Value, marked_paths
 from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, under
 from tfwrap.proof.kinds import spelling
-from tfwrap.proof.kinds.injected import rules_matching
 from tfwrap.proof.kinds.read_only import without_stale_values
 from tfwrap.proof.matching import Pair, group, match
 from tfwrap.proof.order import order_dependence
+from tfwrap.proof.patterns import rules_matching
 from tfwrap.proof.place import Place
 
 
@@ -24,6 +24,8 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     free = () if place.ordered or place.vetoed else scope.order_is_free
     if not (place.list_rules or free):
         return None
+    if len(before) == len(planned) == 1 and not place.of_kind("dropped"):
+        return None  # Nothing can move, and comparing again at each level of single blocks would take forever.
     after = without_stale_values(before, planned, place)
     scope = in_moving_list(scope, place, before, after)
 
@@ -62,7 +64,7 @@ def tokens(elements: list[Value], place: Place, scope: Scope) -> list[Hashable]:
     ignored = loose_fields(place, scope)
     if ignored is None:
         return [0] * len(elements)
-    if spellings := place.of_kind("spelling"):
+    if (spellings := place.of_kind("spelling")) and not scope.exact_nulls:
         return [
             hash(fingerprint(e, ignored)) if isinstance(e, dict) else spelling.token(e, spellings) for e in elements
         ]
@@ -76,7 +78,7 @@ def loose_fields(place: Place, scope: Scope) -> frozenset[str] | None:
     names |= {pattern[-1] or "" for rule in place.live.allow for pattern in rule.read_only_patterns}
     for rule in place.rules_inside:
         if not (rule.names(place.steps) or rule.names(place.path)) and (rule.kind != "reorder" or rule.separator):
-            if (name := rule.pattern[-1]) is None:
+            if not (named := [step for step in rule.pattern[depth:] if step is not None]):
                 return None
-            names.add(name)
+            names.add(named[-1])
     return frozenset(names)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tfwrap.plan.fingerprint import fingerprint
-from tfwrap.plan.values import Document, Value, from_json, text_of, unwrap
-from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Scope, within_string
+from tfwrap.plan.values import Document, Value, from_json, holds_secret, text_of, unwrap
+from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, within_string
 from tfwrap.proof.kinds.formatting import in_document
 from tfwrap.proof.kinds.iam_policy import in_common_form
 from tfwrap.proof.place import Place
@@ -24,14 +24,14 @@ class Contents(NamedTuple):
 def excuse(difference: Difference, prove: Prove) -> Excuses:
     """Other rules reach into the documents that a form reads."""
     before, after, place, scope = difference
-    old, new = (None if isinstance(side, NoValue) else text_of(side) for side in (before, after))
-    if old is None or new is None:
+    if not isinstance(before, (str, Document)) or not isinstance(after, (str, Document)):
         return None
     for rule in rules_at(place):
         inner: Excuses = None
-        if normal_text(old, rule) == normal_text(new, rule):
+        old, new = in_normal_form(before, rule), in_normal_form(after, rule)
+        if text_of(old) == text_of(new):
             inner = []
-        elif contents := read_contents(normal_text(old, rule), normal_text(new, rule), rule.form):
+        elif contents := read_contents(old, new, rule.form):
             inner = prove(contents.before, contents.after, place, in_contents(scope, place, contents))
         if inner is not None:
             alike = tuple(other for other in rules_at(place) if other.form == rule.form)
@@ -59,18 +59,23 @@ def normal_text(text: str, rule: Rule) -> str:
     return text
 
 
-def read_contents(before: str, after: str, forms: tuple[str, ...]) -> Contents | None:
+def in_normal_form(string: str | Document, rule: Rule) -> str | Document:
+    """A document with masks in it stays as it is, so that it keeps them."""
+    return string if holds_secret(string) else normal_text(str(text_of(string)), rule)
+
+
+def read_contents(before: str | Document, after: str | Document, forms: tuple[str, ...]) -> Contents | None:
     """None unless both strings parse in one of the forms, without duplicate keys."""
-    old, new = from_json(before), from_json(after)
+    old, new = (from_json(side) if isinstance(side, str) else side for side in (before, after))
     if isinstance(old, Document) and isinstance(new, Document):
         if "iam-policy" in forms and (policies := in_common_form(old.value, new.value)):
             return Contents("iam-policy", *policies)
-        if "json" in forms or "iam-policy" in forms:
+        if {"json", "iam-policy", "yaml"} & {*forms}:
             return Contents("json", old.value, new.value)
-    if "yaml" in forms:
+    if "yaml" in forms and not holds_secret([old, new]):  # Reading the text anew would lose its masks.
         from tfwrap.plan.yaml_text import read_yaml_pair  # The library takes long to load.
 
-        if documents := read_yaml_pair(before, after):
+        if documents := read_yaml_pair(str(text_of(old)), str(text_of(new))):
             return Contents("yaml", *documents)
     return None
 
