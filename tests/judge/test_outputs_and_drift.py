@@ -51,6 +51,7 @@ def test_an_output_needs_a_rule_of_its_own():
 def test_covered_drift_is_hidden_in_a_refresh_only_plan():
     document, text = recorded("refresh-only")
     assert report_of(document).exit_code == 2
+    assert "Refresh only: 1 resource changed outside" in draw_report(report_of(document), Style(coloured=False))
     report = report_of(document, THUMBPRINTS)
     assert (report.exit_code, [entry["hidden"] for entry in json.loads(json_report(report))["drift"]]) == (0, [True])
     shown = rewritten(document, text, THUMBPRINTS)
@@ -162,11 +163,12 @@ def test_a_knock_on_of_many_instances_is_named_once_under_their_resource():
     assert text.count("knock-on: ") == text.count("\n  demo_thing.cause\n      knock-on: demo_thing.a\n") == 1
 
 
-def test_drift_that_is_cut_inside_a_list_is_not_called_a_reorder():
-    drift = resource({"items": ["a", "b", "c"]}, {"items": ["b", "a", "z"]})
+@pytest.mark.parametrize(("wrap", "verdict"), [(str, "mixed"), (lambda name: {"name": name}, "changed")])
+def test_drift_at_some_indexes_of_a_list_is_not_called_a_reorder(wrap, verdict):
+    drift = resource({"items": list(map(wrap, "abc"))}, {"items": list(map(wrap, "baz"))})
     relevant = [{"resource": "demo_thing.a", "attribute": ["items", index]} for index in (0, 1)]
     document = plan(resource({"n": 1}, {"n": 2}, "demo_thing.b"), resource_drift=[drift], relevant_attributes=relevant)
-    assert report_of(document).drift[0].verdict.value == "changed"
+    assert report_of(document).drift[0].verdict.value == verdict
 
 
 def test_a_rule_with_a_direction_does_not_explain_drift_that_runs_its_way():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tfwrap.plan.model import Change
-from tfwrap.plan.values import Position, Value
+from tfwrap.plan.values import Position, Value, unwrap
 
 
 def relevant_drift(drift: list[Change], relevant: Mapping[str, list[Position]]) -> list[Change]:
@@ -38,6 +38,8 @@ def _taking(before: Value, after: Value, positions: list[Position]) -> Value:
         kept = [name for name in before | after if name in (after if () in below(name) else before)]
         return {name: _taking(before.get(name), after.get(name), below(name)) for name in kept}
     if isinstance(before, list) and isinstance(after, list):
+        if positions and not any(isinstance(unwrap(item), dict) for item in (*before, *after)):
+            return after  # Only a list of blocks is printed in part.
         pairs = enumerate(zip(before, after, strict=False))
         return [_taking(old, new, below(index)) for index, (old, new) in pairs] + before[len(after) :]
     return before

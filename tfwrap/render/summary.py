@@ -20,6 +20,9 @@ def headline(report: Report, style: Style) -> list[str]:
         # Terraform's own sentence, by which other tools know an empty plan.
         matches = f" Your infrastructure {'still ' * report.refresh_only}matches the configuration."
         return [style.success("No changes.") + style.bold(matches), *[ALL_HIDDEN] * report.all_hidden]
+    if report.refresh_only:
+        drifted = count(sum(not item.hidden for item in report.drift), "resource")
+        return [f"{style.bold('Refresh only:')} {drifted} changed outside of Terraform."]
     always = ("add", "change", "destroy")
     parts = [f"{number} to {verb}" for verb, number in report.totals.items() if number or verb in always]
     others = {"action": report.invocations, "deferred change": report.deferred}
