@@ -39,7 +39,6 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
 
     The edit is kept only if a second plan shows the reorder gone and nothing new pending.
     """
-
     invocation, rules = plan_invocation("fix", plan_arguments), load_rules(workdir)
     if name := read_once_file(invocation, workdir):
         raise TfwrapError(f"fix plans more than once, and {name} can be read only once")
@@ -81,7 +80,6 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
 
 
 def _show(edits: list[Edit]) -> None:
-
     names = dict.fromkeys(f"  {reorder}" for edit in edits for reorder in edit.reorders)
     _say([f"This edit puts {'these lists' if len(names) > 1 else 'this list'} in the API's order:", *names, ""])
     for line in preview(edits):
@@ -90,7 +88,6 @@ def _show(edits: list[Edit]) -> None:
 
 
 def _explain(refusals: list[Refusal], written: Orders, *, apart: bool = False) -> None:
-
     for number, paragraph in enumerate(explain(refusals, written)):
         _say([""] * (apart or number > 0) + paragraph)
 

@@ -121,16 +121,6 @@ class PlanText:
         return False
 
 
-def without_progress(text: str) -> str:
-    """The text from its drift note, legend or outputs on."""
-    parsed = PlanText(text)
-    starts = (DRIFT_TITLE, OUTPUTS_TITLE)
-    for index, line in enumerate(parsed.plain):
-        if line.startswith(starts) or _LEGEND.match(line) or _TITLE.match(line):
-            return "".join(parsed.lines[index:])
-    return text
-
-
 class _Splitter:
     def __init__(self, plain: list[str]) -> None:
         self._plain = plain
