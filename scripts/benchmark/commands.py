@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from scripts.benchmark.measure import Result, execute, medians, ms
+from scripts.benchmark.measure import Result, bare_plan, compared, execute, medians, ms, wrapped_plan
 from tests.support import toolchain
-from tests.support.lab import applied_lab, edit
+from tests.support.lab import RULE, applied_lab, edit
+from tests.support.noisy import HIDDEN, NOTE
 from tests.support.project import TFWRAP, Project
 
 # A plan varies by a tenth from run to run, which is more than what tfwrap adds.
-PLAN_ROUNDS = 81
+PLAN_ROUNDS = 41
 
 
 def passthrough(folder: Path) -> Iterator[Result]:
@@ -35,36 +36,30 @@ def passthrough(folder: Path) -> Iterator[Result]:
 
 def plan(folder: Path) -> Iterator[Result]:
     with applied_lab(Project(folder, toolchain.NEWEST, folder)) as lab:
-        run = partial(execute, cwd=folder, env=lab.env)
+        rules = str(lab.write("rules.toml", RULE))
+        noisy = {
+            "annotated": wrapped_plan(lab, prints=NOTE, calls="plan"),
+            "hidden": wrapped_plan(lab, prints=HIDDEN, calls="plan", TFWRAP_CONFIG=rules),
+            "with a Markdown report": wrapped_plan(lab, prints=NOTE, calls="plan", TFWRAP_REPORT="report.md"),
+        }
+        bare, *times = medians(PLAN_ROUNDS, bare_plan(lab), *noisy.values())
+        for name, wrapped in zip(noisy, times, strict=True):
+            yield compared(f"The lab's reorder, {name} / bare `plan`", wrapped, bare, 1.10)
 
         def plan_and_show() -> None:
-            run([lab.binary, "plan", "-out=saved"])
-            run([lab.binary, "show", "-json", "saved"])
+            bare_plan(lab, "-out=saved")()
+            execute([lab.binary, "show", "-json", "saved"], folder, lab.env)
 
-        bare, wrapped = medians(PLAN_ROUNDS, plan_and_show, partial(run, [TFWRAP, "plan"]))
-        yield Result(
-            "`plan` with the reorder / `plan -out` and `show -json`",
-            wrapped / bare,
-            1.05,
-            f"{ms(wrapped)} / {ms(bare)}",
-        )
+        through_json = wrapped_plan(lab, prints=NOTE, calls="plan show", TFWRAP_READER="json")
+        bare, wrapped = medians(PLAN_ROUNDS // 2, plan_and_show, through_json)
+        yield compared("The same with `TFWRAP_READER=json` / `plan -out` and `show -json`", wrapped, bare, 1.05)
 
         edit(lab, "10.1.0.0/24", "10.90.0.0/24")  # now the ranges are written sorted
-        execute([lab.binary, "apply", "-auto-approve"], folder, lab.env)
+        lab.must("apply", "-auto-approve")
         for name, summary, asn in [
             ("no changes", "No changes.", "64512"),
             ("one ordinary update", "1 to change", "64513"),
         ]:
             edit(lab, "64512", asn)
-            _require_no_show(lab, summary)
-            bare, wrapped = medians(PLAN_ROUNDS, partial(run, [lab.binary, "plan"]), partial(run, [TFWRAP, "plan"]))
-            yield Result(f"`plan` with {name} / bare `plan`", wrapped / bare, 1.10, f"{ms(wrapped)} / {ms(bare)}")
-
-
-def _require_no_show(lab: Project, summary: str) -> None:
-    recorder = lab.write("recorder", f'#!/bin/sh\necho "$1" >> calls\nexec "{lab.binary}" "$@"\n')
-    recorder.chmod(0o755)
-    calls = lab.write("calls", "")
-    done = lab.tfwrap("plan", env={"TFWRAP_BINARY": recorder})
-    if summary not in done.stdout or calls.read_text() != "plan\n":
-        raise RuntimeError(f"expected one call that prints {summary!r}, got {calls.read_text().split()}")
+            bare, wrapped = medians(PLAN_ROUNDS, bare_plan(lab), wrapped_plan(lab, prints=summary, calls="plan"))
+            yield compared(f"The lab with {name} / bare `plan`", wrapped, bare, 1.10)

@@ -1,4 +1,4 @@
-"""`review` of a large plan, against a process that only loads its JSON."""
+"""`review` of a large plan and of many plans, against a process that only loads the JSON."""
 
 import json
 import os
@@ -9,12 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scripts.benchmark.measure import Result, execute, medians, ms
+from scripts.benchmark.measure import Result, compared, execute, medians
 from tests.support.corpus import plan_of
 from tests.support.lab import RULE
-from tests.support.project import TFWRAP
+from tests.support.project import ROOT, TFWRAP
 
 RESOURCES = 10_000
+UNITS = 500
 # A child's peak memory starts at its parent's, so a small process in between does the starting.
 PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
@@ -34,9 +35,30 @@ def review(folder: Path) -> Iterator[Result]:
         command = [str(TFWRAP), "review", "plan.json", *flags]
         bare, wrapped = medians(5, partial(execute, load, folder), partial(execute, command, folder))
         work = f"`review` of {RESOURCES:,} resources, {name} / loading the JSON"
-        yield Result(f"{work}: time", wrapped / bare, 5, f"{ms(wrapped)} / {ms(bare)}")
+        yield compared(f"{work}: time", wrapped, bare, 5)
         bare, wrapped = _peak_mebibytes(load, folder), _peak_mebibytes(command, folder)
         yield Result(f"{work}: memory", wrapped / bare, 2, f"{wrapped:.0f} MiB / {bare:.0f} MiB")
+
+
+def units(folder: Path) -> Iterator[Result]:
+    """Every tenth unit has the aws stack's recorded reorders, and the others have the lab's, which a rule hides."""
+    (folder / ".git").mkdir()
+    (folder / ".tfwrap.toml").write_text(RULE)
+    stack = (ROOT / "tests" / "recorded" / "reorder.json").read_text()
+    router = json.dumps(plan_of("google-router-ranges-reorder"))
+    for number in range(UNITS):
+        (unit := folder / f"unit-{number}").mkdir()
+        (unit / "main.tf").touch()
+        (unit / "tfplan.json").write_text(router if number % 10 else stack)
+    command = [TFWRAP, "review", "."]
+    found = json.loads(execute([*command, "--format=json"], folder))["units"]
+    if (len(found), sum(unit["changes_pending"] for unit in found)) != (UNITS, UNITS // 10):
+        raise RuntimeError("the units were not judged under their rules")
+    load = [sys.executable, "-c", "import glob, json\nfor name in glob.glob('*/*.json'): json.load(open(name))"]
+    commands = load, command, [*command, "--format=markdown"]
+    bare, *times = medians(3, *(partial(execute, one, folder) for one in commands))
+    for form, wrapped in zip(("text", "Markdown"), times, strict=True):
+        yield compared(f"`review` of {UNITS} units, as {form} / loading their JSON", wrapped, bare, None)
 
 
 def _large_plan(rest: str) -> dict[str, Any]:

@@ -64,7 +64,9 @@ def _skip_saved_plan(session: Session, plan_file: str) -> int:
 def _plan_and_ask(session: Session, split: Split, scratch: Scratch) -> int | Handover:
     plan_file = str(scratch.path / "plan")
     relay = Relay(session.stdout, session.stderr, reword_errors=_as_usage_of_apply)
-    status = run_terraform(session, relay, ["plan", "-detailed-exitcode", f"-out={plan_file}", *split.plan_flags])
+    source = saved_plan(session, plan_file)
+    args = ["plan", "-detailed-exitcode", f"-out={plan_file}", *split.plan_flags]
+    status = run_terraform(session, relay, args, source)
     text = without_closing_note(relay.text)
     if status not in (0, 2):
         show_failure(session, relay, text)
@@ -79,7 +81,7 @@ def _plan_and_ask(session: Session, split: Split, scratch: Scratch) -> int | Han
 
     # A shim may turn exit code 2 into 0, so only the text can show that there is nothing to approve.
     has_changes = status == 2 or not _shows_nothing_to_approve(session, decode(relay.passed_on) + text)
-    shown = show_plan(session, relay, text, saved_plan(session, plan_file), revise)
+    shown = show_plan(session, relay, text, source, revise)
     if session.stopped or shown.plan_file is None:
         return 0
     asks = has_changes and not shown.only_updates_state and not session.invocation.is_on("auto-approve")

@@ -31,12 +31,12 @@ def run(session: Session) -> int | Handover:
 
 
 def _plan(session: Session, flags: list[str], plan_file: str) -> int:
-    relay = Relay(session.stdout, session.stderr)
-    status = run_terraform(session, relay, ["plan", *flags, *session.invocation.display])
+    relay, source = Relay(session.stdout, session.stderr), saved_plan(session, plan_file)
+    status = run_terraform(session, relay, ["plan", *flags, *session.invocation.display], source)
     from tfwrap.terraform.closing_note import as_unsaved
 
     text = relay.text if session.invocation.last("out") else as_unsaved(relay.text)
     if status not in (0, 2):
         show_failure(session, relay, text)
         return status
-    return 0 if show_plan(session, relay, text, saved_plan(session, plan_file)).all_hidden else status
+    return 0 if show_plan(session, relay, text, source).all_hidden else status

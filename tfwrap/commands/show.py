@@ -24,12 +24,12 @@ def run(session: Session) -> int | Handover:
         raise NotWrappableError(f"a rules file is broken: {error}") from None
     if (outcome := run_remotely(session)) is not None:
         return outcome
-    relay = Relay(session.stdout, session.stderr)
+    relay, source = Relay(session.stdout, session.stderr), saved_plan(session, operands[0])
     args = ["show", *invocation.display, *invocation.words(KNOWN_FLAGS["show"]), *invocation.positionals]
-    if status := run_terraform(session, relay, args):
+    if status := run_terraform(session, relay, args, source):
         relay.release()
         return status
-    show_plan(session, relay, relay.text, saved_plan(session, operands[0]))
+    show_plan(session, relay, relay.text, source)
     return 0
 
 

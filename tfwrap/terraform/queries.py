@@ -14,6 +14,7 @@ from tfwrap.terraform.process import Captured, Terraform
 from tfwrap.terraform.spinner import Spinner
 
 SMALL_PLAN_BYTES = 1 << 18
+READING = "tfwrap is reading the plan"
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ def release(terraform: Terraform) -> Release | None:
 
 def show_json(terraform: Terraform, plan_file: str, variables: list[str]) -> bytes:
     """Only some versions accept `variables`, and only some plans need them, so they are a second try."""
-    with Spinner("tfwrap is reading the plan") as spinner:
-        capture = partial(terraform.capture, env=_collector_setting(terraform, plan_file), meanwhile=spinner.tick)
+    with Spinner(READING) as spinner:
+        capture = partial(terraform.capture, env=collector_setting(terraform, plan_file), meanwhile=spinner.tick)
         shown = capture(["show", "-json", "-no-color", plan_file])
         if shown.status and variables and not terraform.signals.received:
             retried = capture(["show", "-json", "-no-color", *variables, plan_file])
@@ -46,7 +47,7 @@ def show_json(terraform: Terraform, plan_file: str, variables: list[str]) -> byt
     return from_first_brace(shown.stdout)
 
 
-def _collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
+def collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
     """Go loads schemas faster with fewer collections. On a large plan that would cost too much memory."""
     try:
         small = os.path.getsize(os.path.join(terraform.chdir or "", plan_file)) < SMALL_PLAN_BYTES

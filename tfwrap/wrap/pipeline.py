@@ -32,10 +32,20 @@ class Shown(NamedTuple):
     only_updates_state: bool = False  # the plan file has no change, so apply asks nothing
 
 
-def run_terraform(session: Session, relay: Relay, args: list[str]) -> int:
+def run_terraform(session: Session, relay: Relay, args: list[str], source: PlanSource | None = None) -> int:
     """Run the step that prints the plan, which `relay` holds back. Returns Terraform's exit status."""
     relay.keeps_errors = bool(session.reports)
-    return relay.run(session.terraform, args, meanwhile=_import_analysis)
+
+    def meanwhile() -> None:
+        _import_analysis()
+        if source:
+            source.prepare()
+
+    try:
+        return relay.run(session.terraform, args, meanwhile)
+    finally:
+        if source:
+            source.finish_preparing()
 
 
 def show_plan(

@@ -92,7 +92,7 @@ class _Planner:
         flags = [*saved.flags, *replaced, *self._invocation.words({"parallelism"}), *variables]
         with Spinner("tfwrap is planning again without the noise") as spinner:
             plan_file = copy.plan(flags, spinner.tick)
-        return read_saved_plan(copy.terraform, plan_file, variables, refreshed=False)
+        return read_saved_plan(copy.terraform, plan_file, variables, refreshed=False, lazily=True)
 
     def _variables(self) -> list[str]:
         """The plan's own values, which include answers to prompts. Only the user's flags hold the ephemeral ones."""

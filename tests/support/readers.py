@@ -1,0 +1,87 @@
+"""One saved plan through both readers: the file itself, and `show -json`."""
+
+from dataclasses import dataclass, fields
+
+from tests.support.plans import ruleset
+from tfwrap.judge.judgement import judge
+from tfwrap.plan.file_reader import load_plan_file
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.plantext.text import PlanText
+from tfwrap.render.json_report import json_report
+from tfwrap.render.markdown import markdown_report
+from tfwrap.render.style import Style
+from tfwrap.render.terminal import draw_report, rewrite
+from tfwrap.terraform.plan_file import read_plan_file
+
+# Rules for some resources, so that one plan has hidden, annotated and untouched blocks.
+RULES = [
+    {"resource": "*", "address": f"*.r{digit}*", "attribute": path}
+    for digit in (1, 2)
+    for path in ("*", "*.*", "*.*.*")
+]
+
+
+@dataclass(frozen=True)
+class Use:
+    """How far the file alone went."""
+
+    opened: bool
+    enough: bool  # for the terminal and the reports of a wrapped command
+    updates: set  # the addresses of the updates whose values it gave
+    plan: object
+
+
+def compare_readers(project, *flags, folder="."):
+    """Plan with the bare binary, and assert that both readers give the same model and the same bytes in each format."""
+    path = project.path / folder / "compared.plan"
+    planned = project.bare(f"-chdir={folder}", "plan", "-input=false", *flags, f"-out={path}")
+    assert path.exists(), planned.stdout + planned.stderr
+    show, variables = (f"-chdir={folder}", "show", "-json"), [flag for flag in flags if flag.startswith("-var=")]
+    printed = (project.bare(*show, path).stdout or project.must(*show, *variables, path).stdout).encode()
+    refreshed, calls = "-refresh=false" not in flags, []
+
+    def shown():
+        calls.append("show -json")
+        return load_plan(printed, refreshed=refreshed)
+
+    ours = load_plan_file(path, shown, refreshed=refreshed, with_defaults=False)
+    theirs, opened = load_plan(printed, refreshed=refreshed), not calls
+    if planned.returncode == 0:
+        assert formats(ours, planned.stdout) == formats(theirs, planned.stdout)
+    enough = not calls
+    assert formats(ours, None) == formats(theirs, None)
+    assert model(ours) == model(theirs)
+    assert_same_variables(ours.read_variables(), theirs.read_variables(), project.path / folder)
+    assert len(calls) <= 1
+
+    unread = read_plan_file(path).unread if opened else {change.key for change in ours.changes}
+    path.unlink()
+    return Use(opened, enough, {change.address for change in ours.changes if change.key not in unread}, ours)
+
+
+def formats(plan, text):
+    parsed = None if text is None else PlanText(text)
+    report = judge(plan, ruleset(*RULES), parsed).report
+    return {
+        "terminal": rewrite(report, parsed) if parsed else draw_report(report, Style(coloured=True)),
+        "markdown": markdown_report(report, parsed, limit=1 << 30),
+        "json": json_report(report),
+        "exit code": report.exit_code,
+    }
+
+
+def model(plan):
+    """As text, which tells 1 from 1.0, and shows secrets and their marks."""
+    facts = [f"{field.name}: {getattr(plan, field.name)!r}" for field in fields(plan) if field.type in ("bool", "int")]
+    changes = [
+        f"{change!r} {change.values.before!r} {change.values.after!r} {change.values.has_marks}"
+        for change in (*plan.changes, *plan.outputs, *plan.drift)
+    ]
+    return [*facts, *changes, sorted(plan.relevant), plan.invocations, plan.deferred, plan.read_checks()]
+
+
+def assert_same_variables(ours, theirs, folder):
+    assert {name: repr(theirs[name]) for name in ours} == {name: repr(value) for name, value in ours.items()}
+    for name in theirs.keys() - ours.keys():
+        declaration = (folder / "main.tf").read_text().partition(f'variable "{name}"')[2].partition("\n}")[0]
+        assert "default" in declaration
