@@ -22,6 +22,7 @@ from tfwrap.terraform.terragrunt import cache_of_unit
 from tfwrap.terraform.unit import UNKNOWN_UNIT, find_unit
 from tfwrap.terraform.workdir import Workdir
 from tfwrap.wrap.binary_access import terraform_in
+from tfwrap.wrap.saved_plan import describe_reader
 
 Row = tuple[str, str]
 
@@ -33,6 +34,7 @@ def doctor(workdir: Workdir) -> int:
     checkup = _Checkup(workdir)
     checks: list[Callable[[], None]] = [
         checkup.binary,
+        checkup.reader,
         checkup.unit,
         checkup.backend,
         checkup.mode,
@@ -68,6 +70,9 @@ class _Checkup:
         self.rows.append(("binary", f"{terraform.binary} ({found.title if found else 'version unknown'})"))
         if not found:
             self.problems.append(f"`{terraform.binary} version` prints no Terraform or OpenTofu version")
+
+    def reader(self) -> None:
+        self.rows.append(("plans read from", describe_reader(self._release)))
 
     def unit(self) -> None:
         unit = self._unit
