@@ -3,6 +3,7 @@
 The oracle is bare Terraform against the same API with its sorting turned off.
 """
 
+import itertools
 import json
 import random
 import re
@@ -27,7 +28,7 @@ EXPORTS = {
     "data.demo_document": ["json", "note"],
     "output": [],
 }
-CHAINS, LINKS = 14, 5
+CHAINS, LINKS = 16, 5
 
 
 @dataclass(frozen=True)
@@ -57,19 +58,20 @@ def make_chain(dice, prefix):
     """Its first link has noise, and others may. Its last is an output."""
     chain = [Link("demo_versioned", f"{prefix}_0", items=("b", "a"))]
     for index in range(1, LINKS):
-        exports = [f"{link.address}.{name}" for link in chain for name in EXPORTS[link.kind]]
         kind = dice.choice(list(EXPORTS)) if index < LINKS - 1 else "output"
-        link = Link(kind, f"{prefix}_{index}", dice.sample(exports, dice.randint(1, 2)))
+        earlier = [link for link in chain if EXPORTS[link.kind]]
+        inputs = [f"{link.address}.{dice.choice(EXPORTS[link.kind])}" for link in (earlier[-1], dice.choice(earlier))]
+        link = Link(kind, f"{prefix}_{index}", inputs)
         chain.append(replace(link, items=("b", "a")) if dice.random() < 0.5 else link)
     return chain
 
 
-def edit_chain(dice, chain, provider):
-    """The chain after one real edit, to its configuration or to a remote object."""
-    link = dice.choice(chain)
-    edits = {"word": replace(link, word="new")}
+def edit_chain(dice, chain, kind, provider):
+    """The chain after one real edit, in the configuration or outside, to a link of this kind if it has one."""
+    link = dice.choice([link for link in chain if link.kind == kind] or chain)
+    edits = {"word": replace(link, word=f"new-{link.name}")}
     if link.kind != "output":
-        edits["item"] = replace(link, items=("c", *link.items))
+        edits["item"] = replace(link, items=(f"new-{link.name}", *link.items))
     if link.kind in ("demo_thing", "data.demo_document"):
         edits["order that no rule allows"] = replace(link, items=link.items[::-1])
     if link.kind == "demo_versioned":
@@ -94,6 +96,11 @@ def in_view(text):
     return {*resources, *(f"output.{name}" for name in outputs)}
 
 
+def new_words(text):
+    """What the edits wrote. Behind a deferred read, only that read's block shows it."""
+    return set(re.findall(r"new-\w+", text))
+
+
 @pytest.mark.parametrize(("seed", "spec"), list(enumerate(MAIN_VERSIONS)))
 def test_every_real_change_stays_in_view_and_is_applied(provider, make_project, seed, spec):
     dice, project = random.Random(seed), make_project(spec)
@@ -102,25 +109,29 @@ def test_every_real_change_stays_in_view_and_is_applied(provider, make_project, 
     provider.sorting = False
     project.must("apply", "-auto-approve")
 
-    untouched, edited = chains[:4], [edit_chain(dice, chain, provider) for chain in chains[4:]]
+    untouched, kinds = chains[:4], itertools.cycle(EXPORTS)
+    edited = [edit_chain(dice, chain, next(kinds), provider) for chain in chains[4:]]
     write(project, untouched + edited)
-    real = in_view(project.must("plan", "-no-color").stdout)
+    without_sorting = project.must("plan", "-no-color").stdout
+    real = in_view(without_sorting)
     assert len(real) >= len(edited)
 
     provider.sorting = True
     project.write(".tfwrap.toml", RULES)
-    noisy = in_view(project.must("plan", "-no-color").stdout)
+    with_sorting = project.must("plan", "-no-color").stdout
     planned = project.tfwrap("plan", "-no-color", "-detailed-exitcode", env={"TFWRAP_REPORT": "report.json"})
     assert (planned.returncode, planned.stderr) == (2, "")
     shown = in_view(planned.stdout)
     assert real <= shown
+    assert new_words(without_sorting) & new_words(with_sorting) <= new_words(planned.stdout)
     report = json.loads((project.path / "report.json").read_text())
     reported = {entry["address"] for entry in report["resources"] if not entry["hidden"]}
     assert reported | {f"output.{entry['name']}" for entry in report["outputs"] if not entry.get("hidden")} == shown
 
     only_noise = {link.address for chain in untouched for link in chain}
-    assert len(noisy & only_noise) > 2 * len(untouched), "too few knock-ons to prove anything"
-    assert not shown & only_noise
+    assert len(in_view(with_sorting) & only_noise) > 2 * len(untouched), "too few knock-ons to prove anything"
+    # A read may stay, since the plan does not always show which of the real changes it feeds.
+    assert all(address.startswith("data.") for address in shown & only_noise)
 
     # Once the lists are written as the API sorts them, Terraform finds nothing that apply left undone.
     assert project.tfwrap("apply", "-auto-approve").returncode == 0

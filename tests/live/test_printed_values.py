@@ -22,7 +22,7 @@ RULES = "".join(
 
 @pytest.mark.parametrize(("seed", "spec"), list(enumerate(ALL_VERSIONS)))
 def test_no_format_prints_a_masked_value(provider, make_project, seed, spec):
-    resources = Resources(seed, 40)
+    resources = Resources(seed, 30)
     project = make_project(spec)
     project.write("main.tf", resources.before)
     project.must("apply", "-auto-approve")

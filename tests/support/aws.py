@@ -84,6 +84,7 @@ def applied_stack(project, *, slim=False):
         }
         plugins = toolchain.plugin_dir(toolchain.AWS)
         if slim:
+            project.env["GOGC"] = "400"  # Go spends much of each command collecting the provider's schema.
             command = [next(plugins.rglob("terraform-provider-aws*")), "-debug"]
             attached = _server(command, r"TF_REATTACH_PROVIDERS='(.*)'", project.env)
             project.env["TF_REATTACH_PROVIDERS"], _ = servers.enter_context(attached)
