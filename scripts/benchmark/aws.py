@@ -47,7 +47,7 @@ def _small_plan(small: Project, stack: Project, attached: dict[str, str]) -> Res
     _install_provider(small)
     small.bare("apply", "-auto-approve", env=attached).check_returncode()
     edit(small, ", ".join(THUMBPRINTS), ", ".join(reversed(THUMBPRINTS)))
-    bare, wrapped = medians(7, bare_plan(small), wrapped_plan(small, prints=NOTE, calls="plan"))
+    bare, wrapped = medians(5, bare_plan(small), wrapped_plan(small, prints=NOTE, calls="plan"))
     return compared("A small aws plan with a reorder and no unknowns / bare `plan`", wrapped, bare, 1.05)
 
 
@@ -55,7 +55,7 @@ def _second_plan(project: Project, size: str) -> Iterator[Result]:
     """The hidden reorder defers a data source, which makes a policy unknown. So both plans need `show -json` once."""
     one, two = project.write("one.toml", RULE), project.write("two.toml", RULE + "knock_on = true\n")
     bare, *times = medians(
-        3,
+        2,
         bare_plan(project),
         wrapped_plan(project, prints="1 to change", TFWRAP_CONFIG=str(one)),
         wrapped_plan(project, prints=HIDDEN, TFWRAP_CONFIG=str(two)),

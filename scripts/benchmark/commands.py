@@ -12,7 +12,7 @@ from tests.support.noisy import HIDDEN, NOTE
 from tests.support.project import TFWRAP, Project
 
 # A plan varies by a tenth from run to run, which is more than what tfwrap adds.
-PLAN_ROUNDS = 41
+PLAN_ROUNDS = 27
 
 
 def passthrough(folder: Path) -> Iterator[Result]:

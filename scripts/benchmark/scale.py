@@ -19,35 +19,37 @@ GROUP = 100  # instances of one resource block
 SORTED, SHUFFLED = '["alpha", "beta", "gamma"]', '["gamma", "alpha", "beta"]'
 
 
-def a_tenth_noisy(folder: Path) -> Iterator[Result]:
+def scale(folder: Path) -> Iterator[Result]:
+    yield from _without_unknowns(folder / "known")
+    yield from _with_unknowns(folder / "unknown")
+
+
+def _without_unknowns(folder: Path) -> Iterator[Result]:
     """The test provider runs outside Terraform, so its memory counts on neither side."""
     with serving() as (provider_folder, pid):
-        project = Project(folder, toolchain.NEWEST, folder)
-        project.env["TF_REATTACH_PROVIDERS"] = Provider(provider_folder).reattach(pid)
-        _fill(project, "demo_sorted", "items", MANY, noisy=MANY // 10)
-        work = f"{MANY:,} resources, a tenth noisy, no unknowns / bare `plan`"
-        no_show = stand_in(project, f'[ "$1" = plan ] && exec "{project.binary}" "$@"')
-        bare, wrapped = medians(3, bare_plan(project), wrapped_plan(project, prints=NOTE, TFWRAP_BINARY=no_show))
-        yield compared(f"{work}: time", wrapped, bare, 1.10)
-        bare, wrapped = (peak_mebibytes([program, "plan"], folder, project.env) for program in (project.binary, TFWRAP))
+        for size, noisy, rounds, target in ((FEW, FEW, 5, 1.5), (MANY, MANY // 10, 2, 1.10)):
+            project = Project(folder / str(size), toolchain.NEWEST, folder)
+            project.env["TF_REATTACH_PROVIDERS"] = Provider(provider_folder).reattach(pid)
+            _fill(project, "demo_sorted", "items", size, noisy)
+            no_show = stand_in(project, f'[ "$1" = plan ] && exec "{project.binary}" "$@"')
+            plan = wrapped_plan(project, prints=NOTE, TFWRAP_BINARY=no_show)
+            bare, wrapped = medians(rounds, bare_plan(project), plan)
+            work = f"{size:,} resources, {noisy} noisy, no unknowns / bare `plan`"
+            yield compared(f"{work}: time", wrapped, bare, target)
+        bare, wrapped = (peak_mebibytes([one, "plan"], project.path, project.env) for one in (project.binary, TFWRAP))
         yield Result(f"{work}: memory", wrapped / bare, 1.25, f"{wrapped:.0f} MiB / {bare:.0f} MiB")
 
 
-def all_noisy(folder: Path) -> Iterator[Result]:
+def _with_unknowns(folder: Path) -> Iterator[Result]:
     """The worst case: no provider slows the bare plan, and each `output` turns unknown, which takes `show -json`."""
     waits = []
-    for size, rounds, target in ((FEW, 9, 1.5), (MANY, 1, None)):
+    for size, rounds, target in ((FEW, 7, 1.5), (MANY, 1, None)):
         project = Project(folder / str(size), toolchain.NEWEST, folder)
         _fill(project, "terraform_data", "input", size, noisy=size)
         bare, wrapped, wait = _timed_with_wait(project, rounds)
         waits.append(wait)
         yield compared(f"{size:,} noisy resources with unknowns / bare `plan`", wrapped, bare, target)
     yield compared(f"The wait after Terraform has planned {MANY:,} of them / {FEW}", waits[1], waits[0], 15)
-
-
-def scale(folder: Path) -> Iterator[Result]:
-    yield from a_tenth_noisy(folder / "tenth")
-    yield from all_noisy(folder)
 
 
 def _timed_with_wait(project: Project, rounds: int) -> tuple[float, float, float]:

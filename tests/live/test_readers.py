@@ -1,17 +1,22 @@
 """The plan file's own reader gives what `show -json` gives, or leaves the work to it."""
 
 import json
+import os
 import random
 import shlex
+import signal
+import subprocess
 
 import pytest
 
 from tests.live.test_differential import for_version, set_up
 from tests.support import toolchain
 from tests.support.noisy import HIDDEN, NOTE
+from tests.support.project import TFWRAP
 from tests.support.random_resources import Resources
 from tests.support.readers import compare_readers
 from tests.support.recorder import Recorder
+from tests.support.running import wait_until
 from tests.support.scenarios import APPLIES, ENCRYPTED, KEY, PLANS, SHOWS
 from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS
 from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
@@ -321,3 +326,18 @@ def test_a_wrong_setting_is_named_before_terraform_starts(make_project):
     done = project.tfwrap("plan", env={"TFWRAP_READER": "xml"})
     assert (done.returncode, recorder.calls) == (1, [])
     assert 'TFWRAP_READER is "xml"; it must be auto or json' in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["INT", "TERM"])
+def test_a_signal_reaches_the_early_show_and_leaves_terraforms_text(provider, make_project, number):
+    project, _ = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
+    project.write(".tfwrap.toml", RULE)
+    stalling = "while kill -0 $(cat planner); do sleep 0.02; done; sleep 0.2; touch waiting; exec sleep 60"
+    planning = f'echo $$ > planner; "{project.binary}" "$@"; until [ -e started ]; do sleep 0.02; done; exit'
+    Recorder(project, f'case "$*" in "show -json"*) touch started; {stalling};; *) {planning};; esac')
+    env = os.environ | project.env
+    with subprocess.Popen([TFWRAP, "plan"], cwd=project.path, env=env, stdout=subprocess.PIPE, text=True) as running:
+        wait_until((project.path / "waiting").exists)
+        running.send_signal(number)
+        text, _ = running.communicate(timeout=30)
+    assert (running.returncode, "1 to change" in text, NOTE in text) == (1, True, False)
