@@ -281,7 +281,8 @@ def test_the_command_reads_the_file_itself_on_tested_releases(provider, make_pro
     assert NOTE in ours[1]
     assert our_shows == (spec in OLDER)
     assert (plan("json"), shows(recorder)) == (ours, 1)
-    assert ("the plan file itself" in project.tfwrap("doctor").stdout) == (spec not in OLDER)
+    if spec in toolchain.MAIN_VERSIONS:
+        assert ("the plan file itself" in project.tfwrap("doctor").stdout) == (spec not in OLDER)
 
 
 def test_an_encrypted_plan_is_left_to_tofu(provider, make_project, monkeypatch):

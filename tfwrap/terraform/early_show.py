@@ -36,6 +36,7 @@ class EarlyShow:
 
             self._asked = self._path.is_file() and zipfile.is_zipfile(self._path)
             if self._asked and self._is_wanted():
+                self._seen = self._version()  # It may have become complete only a moment ago.
                 self._start()
 
     def finish(self) -> None:
