@@ -11,6 +11,7 @@ from deepdiff import DeepDiff
 
 from scripts.benchmark.measure import Result, Work, medians, ms
 from tests.support.plans import plan, resource, rule, ruleset
+from tfwrap.garbage import no_garbage_collection
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.json_reader import read_plan
 
@@ -54,4 +55,9 @@ def _judging(sides: tuple[Rows, Rows], share: float, keyed: bool) -> Work:
     found = judge(read_plan(document), rules).report.resources[0].lists[0]
     if (found.edited, found.added, found.removed) != (round(len(sides[0]) * share), 0, 0):
         raise RuntimeError("the edited elements were not paired")
-    return lambda: judge(read_plan(document), rules).report
+
+    def work() -> object:
+        with no_garbage_collection():  # as every command judges
+            return judge(read_plan(document), rules).report
+
+    return work
