@@ -8,7 +8,6 @@ from tfwrap.wrap.backends import run_remotely
 from tfwrap.wrap.pipeline import run_terraform, show_plan
 from tfwrap.wrap.saved_plan import saved_plan
 from tfwrap.wrap.session import Session
-from tfwrap.wrap.stale_report import void_report
 
 
 def run(session: Session) -> int | Handover:
@@ -17,7 +16,7 @@ def run(session: Session) -> int | Handover:
     operands = [*invocation.positionals, *invocation.values("plan")]
     if len(operands) != 1 or operands[0].startswith("-") or not _is_saved_plan(session, operands[0]):
         raise NotWrappableError
-    void_report(invocation.chdir)
+    session.stale_report.is_due = True
     try:
         session.read_rule_files()
     except RulesError as error:

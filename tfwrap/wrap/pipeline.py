@@ -37,6 +37,7 @@ def run_terraform(session: Session, relay: Relay, args: list[str], source: PlanS
     relay.keeps_errors = bool(session.reports)
 
     def meanwhile() -> None:
+        session.stale_report.void()
         _import_analysis()
         if source:
             source.prepare()

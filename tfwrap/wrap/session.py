@@ -18,6 +18,7 @@ from tfwrap.terraform.process import Terraform
 from tfwrap.terraform.signals import Signals
 from tfwrap.terraform.streams import Output
 from tfwrap.terraform.workdir import Workdir
+from tfwrap.wrap.stale_report import StaleReport
 
 if TYPE_CHECKING:
     from tfwrap.rules.ruleset import RuleSet
@@ -26,12 +27,13 @@ if TYPE_CHECKING:
 class Session:
     """One wrapped call: its arguments, folder, binary, rules, report targets and output streams."""
 
-    def __init__(self, binary: str, invocation: Invocation, signals: Signals) -> None:
+    def __init__(self, binary: str, invocation: Invocation, signals: Signals, stale_report: StaleReport) -> None:
         self.invocation = invocation
         self.signals = signals
         self.workdir = Workdir(Path(invocation.chdir or "."))
         self.terraform = Terraform(behind_ci_wrapper(binary), invocation.chdir, signals)
         self.reports = ReportTargets(self.workdir)
+        self.stale_report = stale_report
         self.stdout, self.stderr = Output(1), Output(2)
         self.status_is_final = False  # whether Terraform's exit status already accounts for any signal
 

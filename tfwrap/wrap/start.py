@@ -9,19 +9,27 @@ from tfwrap.terraform.binary import Handover, find_binary
 from tfwrap.terraform.signals import Signals
 from tfwrap.wrap.guard import describe
 from tfwrap.wrap.session import Session
-from tfwrap.wrap.stale_report import void_report
+from tfwrap.wrap.stale_report import StaleReport
+
+Command = Callable[[Session], int | Handover]
 
 
-def run_wrapped(command: Callable[[Session], int | Handover], args: list[str], position: int) -> int | Handover:
+def run_wrapped(command: Command, args: list[str], position: int) -> int | Handover:
     """Run `command` for the user's `args`, whose subcommand is at `position`, or hand them to plain Terraform."""
-    if makes_plan(args[position:]):
-        void_report(args[0].partition("=")[2] if position else None)
+    stale = StaleReport(args[0].partition("=")[2] if position else None, is_due=makes_plan(args[position:]))
+    try:
+        return _wrap_or_hand_over(command, args, position, stale)
+    finally:
+        stale.void()
+
+
+def _wrap_or_hand_over(command: Command, args: list[str], position: int, stale: StaleReport) -> int | Handover:
     binary, signals = find_binary(args), Signals()
     outcome: int | Handover
     try:
         if os.environ.get("TFWRAP_MODE") == "off" or not _streams_are_open():
             raise NotWrappableError
-        session = Session(binary, parse_invocation(args, position), signals)
+        session = Session(binary, parse_invocation(args, position), signals, stale)
         with signals:
             outcome = session.finish(_run(command, session))
     except NotWrappableError as plain:
@@ -32,7 +40,7 @@ def run_wrapped(command: Callable[[Session], int | Handover], args: list[str], p
     return signals.exit_status if signals.received and isinstance(outcome, Handover) else outcome
 
 
-def _run(command: Callable[[Session], int | Handover], session: Session) -> int | Handover:
+def _run(command: Command, session: Session) -> int | Handover:
     """A bug outside the pipeline's guard hands the call over, unless Terraform has already printed or asked."""
     try:
         return command(session)

@@ -1,6 +1,5 @@
 """`injected`: the service adds a map's keys, or fills in a value, and the plan takes them away again."""
 
-
 from tfwrap.plan.values import Document, Value, content, holds_secret
 from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove
 from tfwrap.proof.patterns import element_matches, match_text
