@@ -83,8 +83,8 @@ _tfwrap_flag_values() {
         -format) _tfwrap_offer text json markdown ;;
         -kind) _tfwrap_offer dropped injected empty value computed spelling ;;
         -exclude | -replace | -target) _tfwrap_names "$@" ;;
-        -backend-config | -backup | -exclude-file | -generate-config-out | -out | -plan | -state | -state-out | \
-            -target-file | -text) _tfwrap_paths "$folder" '*' ;;
+        -backend-config | -backup | -exclude-file | -generate-config-out | -json-into | -out | -plan | -state | \
+            -state-out | -target-file | -text) _tfwrap_paths "$folder" '*' ;;
         -accept | -invoke | -lock-timeout | -parallelism | -reason | -var) ;;
         *) return 1 ;;
     esac
@@ -93,15 +93,16 @@ _tfwrap_flag_values() {
 
 _tfwrap_flags() {
     local planning='-compact-warnings -concise -consolidate-errors -consolidate-warnings=false -deprecation=
-        -exclude= -exclude-file= -input=false -invoke= -json -lock=false -lock-timeout= -no-color -parallelism=
-        -refresh=false -refresh-only -replace= -show-sensitive -state= -target= -target-file= -var -var-file= -help'
+        -exclude= -exclude-file= -input=false -invoke= -json -json-into= -lock=false -lock-timeout= -no-color
+        -parallelism= -refresh=false -refresh-only -replace= -show-sensitive -state= -target= -target-file= -var
+        -var-file= -help'
     local applying='-auto-approve -backup= -state-out= -suppress-forget-errors' IFS=$' \n'
     case ${1-} in
         '') _tfwrap_offer -chdir= -help -version ;;
         plan) _tfwrap_offer $planning -destroy -detailed-exitcode -generate-config-out= -minimal-refresh -out= ;;
         apply) _tfwrap_offer $planning $applying -destroy -minimal-refresh ;;
         destroy) _tfwrap_offer $planning $applying ;;
-        show) _tfwrap_offer -json -no-color -show-sensitive -var -var-file= -help ;;
+        show) _tfwrap_offer -json -json-into= -no-color -show-sensitive -var -var-file= -help ;;
         review) _tfwrap_offer --config --detailed-exitcode --format --no-refresh --text --help ;;
         allow)
             _tfwrap_offer --accept --any-address --dry-run --kind --knock-on --plan --reason --skip-apply --yes -y --help

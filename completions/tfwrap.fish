@@ -146,6 +146,7 @@ set -l showing -c tfwrap -n '__tfwrap_in plan apply destroy show'
 complete $showing -o help -d 'Show the flags'
 complete $showing -o json -d 'Print JSON'
 complete $showing -o no-color -d 'Print no colour'
+complete $showing -o json-into $file -d 'Also write JSON to a file (OpenTofu)'
 complete $showing -o show-sensitive -d 'Print sensitive values (OpenTofu)'
 complete $showing -o var -x -d 'Set a variable'
 
