@@ -309,16 +309,28 @@ def test_a_second_plan_and_a_narrower_one_need_no_show(provider, make_project):
     assert ([call.type for call in provider.sent()], shows(recorder)) == (["demo_thing"], 0)
 
 
-def test_show_json_starts_while_terraform_still_runs(provider, make_project):
+@pytest.mark.parametrize(("rules", "shown"), [(RULE + 'computed = ["version", "qualified_id"]\n', HIDDEN), ("", NOTE)])
+def test_show_json_starts_while_terraform_still_runs(provider, make_project, rules, shown):
     """The stand-in does not end the step that prints the plan until `show -json` has started."""
     project, _ = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
-    project.write(".tfwrap.toml", RULE + 'computed = ["version", "qualified_id"]\n')
+    if rules:
+        project.write(".tfwrap.toml", rules)
     lingering = f'"{project.binary}" "$@"; until [ -e started ]; do sleep 0.02; done; rm started; exit'
     recorder = Recorder(project, f'case "$*" in "show -json"*) touch started;; *) {lingering};; esac')
     project.write("saved", "an older file")
     for args in (["plan", "-out=saved"], ["show", "saved"]):
-        assert HIDDEN in project.tfwrap(*args).stdout
+        assert shown in project.tfwrap(*args).stdout
         assert shows(recorder) == 1
+
+
+def test_an_edit_beside_unknown_values_starts_no_show(make_project):
+    project = make_project(toolchain.NEWEST)
+    project.write("main.tf", 'resource "terraform_data" "x" { input = ["a", "b"] }')
+    project.must("apply", "-auto-approve")
+    project.write("main.tf", 'resource "terraform_data" "x" { input = ["a", "c"] }')
+    recorder = Recorder(project, f'"{project.binary}" "$@"; sleep 0.3; exit')
+    assert '"b" -> "c"' in project.tfwrap("plan", "-no-color").stdout
+    assert recorder.commands == ["plan"]
 
 
 def test_a_wrong_setting_is_named_before_terraform_starts(make_project):

@@ -1,7 +1,7 @@
 """A saved plan, laid out as `show -json` prints it, as far as the file alone shows that for certain."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +25,8 @@ _ACTIONS = {
     7: (["create", "delete"], ("before", "after")),
     8: (["forget"], ("before",)),
 }
-_NO_OP, _UPDATE, _DELETE, _REPLACEMENTS = 0, 3, 5, (6, 7)
+UPDATE, REPLACEMENTS = 3, (6, 7)
+_NO_OP, _DELETE = 0, 5
 _TAINTED, _LAST_REASON = 1, 14
 _REFRESH_ONLY = 2
 _STATUSES = {0: "unknown", 1: "pass", 2: "fail", 3: "error"}
@@ -64,26 +65,6 @@ def read_plan_file(plan_file: Path) -> PlanFile:
     elif drift and not (refresh_only or layout["resource_changes"]):
         raise UnreadableError  # It may be Terraform's after all, and here that matters.
     return PlanFile(layout, unread, unread_drift)
-
-
-def updated_types(plan_file: Path) -> dict[ChangeKey, str] | None:
-    """The resource type of each update and replacement; None if planning failed. Raises UnreadableError.
-
-    It reads a plan of any release, so it is only a hint.
-    """
-    plan = read_message(plan_file)
-    updated = (resource for resource in plan.changes if resource.change.action in (_UPDATE, *_REPLACEMENTS))
-    addresses = ((resource.address, parse_address(resource.address)) for resource in updated)
-    return None if plan.errored else {(found.mode, text, None): found.type for text, found in addresses if found}
-
-
-def leaves_unread(plan_file: Path, changes: Iterable[ChangeKey]) -> bool:
-    """Whether the file lacks the values of one of these changes, or of an output."""
-    try:
-        unread = read_plan_file(plan_file).unread
-    except UnreadableError:
-        return True
-    return not unread.isdisjoint(changes) or any(mode == "output" for mode, _, _ in unread)
 
 
 def _resources(resources: Sequence[Any], unread: set[ChangeKey]) -> list[Object]:
@@ -126,7 +107,7 @@ def _resource_change(resource: Any) -> Object:
     entry["replace_paths"] = list(map(_path, resource.replace_paths))
     for name in ("before_identity", "after_identity"):
         entry[name] = unpack(getattr(change, name).packed).raw if change.HasField(name) else None
-    if change.action == _UPDATE and not entry["after_unknown"]:
+    if change.action == UPDATE and not entry["after_unknown"]:
         with suppress(UnreadableError, RecursionError):
             entry |= _update_values(sides["before"], sides["after"], change)
     return entry

@@ -127,12 +127,16 @@ class _SavedPlan:
         )
 
     def _needs_show(self) -> bool:
-        """Whether it is sure before the text is read. A wrong answer costs only time."""
-        from tfwrap.terraform.plan_file import leaves_unread, updated_types
-
-        session, path = self._session, self._session.workdir.path / self._file
-        if not (session.reports or session.read_rule_files()) or (updated := updated_types(path)) is None:
+        """Whether it is all but sure before the text is read. A wrong answer costs only time."""
+        session = self._session
+        if not (self._lazily or session.reports or session.read_rule_files()):
             return False
-        rules = (rule for name in set(updated.values()) for rule in session.rules.for_type(name)[0])
-        is_judged = bool(session.reports) or any(not rule.built_in for rule in rules)
-        return is_judged and (not self._lazily or leaves_unread(path, updated.keys()))
+        from tfwrap.terraform.plan_hints import PlanHints
+
+        hints = PlanHints(session.workdir.path / self._file)
+        if hints.failed:
+            return False
+        rules = (rule for name in set(hints.updated_types.values()) for rule in session.rules.for_type(name)[0])
+        if session.reports or (session.read_rule_files() and any(not rule.built_in for rule in rules)):
+            return not self._lazily or hints.leaves_unread()
+        return self._lazily and hints.has_unread_reorder()
