@@ -103,7 +103,7 @@ def test_an_old_report_stays_only_if_no_other_plan_is_made_or_shown(make_project
     project = make_project()
     project.write("saved", "PK")
     project.write("report.json", OLD_REPORT)
-    Recorder(project, 'case "$*" in *die=1*) kill -9 $PPID; esac')
+    Recorder(project, 'case "$*" in *die=1*) until grep -q error report.json; do sleep 0.02; done; kill -9 $PPID; esac')
     project.tfwrap(*args.split(), env={"TFWRAP_REPORT": "report.json", **env})
     assert ("error" not in report(project)) is stays
 

@@ -81,7 +81,7 @@ def test_the_package_holds_its_data(prefix, tmp_path):
 
     for shell, script in SCRIPTS.items():
         assert printed("completion", shell) == (ROOT / "completions" / script).read_text()
-    assert printed("rules", "--schema") == (ROOT / "tfwrap/rules/schema.json").read_text()
+    assert printed("rules", "--schema") == printed("rules", "--schema", program=TFWRAP)
     assert printed("rules").splitlines()[-1] == printed("rules", program=TFWRAP).splitlines()[-1]  # the catalog's size
 
 

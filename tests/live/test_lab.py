@@ -27,7 +27,9 @@ def test_noise_is_annotated_then_hidden_but_an_edit_shows(lab):
     assert (annotated.returncode, annotated.stderr) == (2, "")
     assert MOVE in annotated.stdout
     assert "upgrade the provider from 5.33.0 to 5.40.0" in annotated.stdout
-    assert annotated.stdout.partition("Plan: ")[2] == bare.stdout.partition("Plan: ")[2]
+    counts, _, closing = bare.stdout.partition("Plan: ")[2].partition("\n")
+    assert f"\nPlan: {counts}\n\nNotes from tfwrap:\n" in annotated.stdout
+    assert annotated.stdout.endswith(closing)
 
     lab.write(".tfwrap.toml", RULE + 'reason = "The API sorts them"\n')
     hidden = lab.tfwrap(*PLAN)

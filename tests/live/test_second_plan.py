@@ -102,7 +102,8 @@ def test_a_local_backend_with_chdir_a_data_dir_and_a_workspace(provider, make_pr
     assert "hush" not in quiet.stdout
 
     edited = project.tfwrap("-chdir=sub", *PLAN, "-var", "actions=write")
-    assert (edited.returncode, edited.stderr, in_view(edited)) == (2, "", {"demo_thing.role"})
+    assert (edited.returncode, edited.stderr) == (2, "")
+    assert in_view(edited) == {"data.demo_document.policy", "demo_thing.role"}
     assert files(project) == before
     assert not project.private_folders()
 

@@ -71,6 +71,8 @@ REQUIRED, OPTIONAL = variable() + USES_V, variable('default = "default"') + USES
 SENSITIVE = variable("sensitive = true") + thing(value="var.v") + output("var.v", extra="sensitive = true")
 WRITES_V = thing(extra=provisioner("echo ${var.v} > seen"))
 EPHEMERAL = variable("ephemeral = true") + WRITES_V
+# Only some releases hide the answer for an ephemeral variable. All do for a sensitive one, so a test can wait for that.
+EPHEMERAL_SECRET = variable("ephemeral = true\n sensitive = true") + WRITES_V
 EPHEMERAL_DEFAULT = variable('ephemeral = true\n default = "default"') + WRITES_V
 MOVED = thing("b") + "moved {\n from = THING.a\n to = THING.b\n}\n"
 FAILS_LATE = ONE + thing("b", "THING.a.id", condition("precondition", 'path.module == "x"'))
@@ -213,8 +215,9 @@ APPLIES = [
              repeats_warnings=True, every_version=True),
     Scenario("undeclared-in-environment", "apply", "1 added", env={"TF_VAR_u": "1"}, answers=YES, every_version=True),
     Scenario("missing-var-file", "apply -var-file=no.tfvars", "Failed to read variables file", 1, REQUIRED),
-    Scenario("ephemeral-prompt", "apply", "1 added", config=EPHEMERAL, answers=("typed\n", *YES), every_version=True,
-             versions=WITH_EPHEMERAL, plain=dict.fromkeys(WITH_EPHEMERAL, "the variable v needs a prompt")),
+    Scenario("ephemeral-prompt", "apply", "1 added", config=EPHEMERAL_SECRET, answers=(Secret("typed\n"), *YES),
+             versions=WITH_EPHEMERAL, plain=dict.fromkeys(WITH_EPHEMERAL, "the variable v needs a prompt"),
+             every_version=True),
     Scenario("ephemeral-flag", "apply -var v=flag", "1 added", config=EPHEMERAL_DEFAULT, answers=YES,
              versions=WITH_EPHEMERAL, plain=ON_1_10, every_version=True),
     Scenario("ephemeral-environment", "apply", "1 added", config=EPHEMERAL, env={"TF_VAR_v": "e"}, answers=YES,
