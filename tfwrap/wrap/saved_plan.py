@@ -129,7 +129,7 @@ class _SavedPlan:
     def _needs_show(self) -> bool:
         """Whether it is all but sure before the text is read. A wrong answer costs only time."""
         session = self._session
-        if not (self._lazily or session.reports or session.read_rule_files()):
+        if not (self._lazily or session.reports or session.has_rule_files):
             return False
         from tfwrap.terraform.plan_hints import PlanHints
 
@@ -137,6 +137,6 @@ class _SavedPlan:
         if hints.failed:
             return False
         rules = (rule for name in set(hints.updated_types.values()) for rule in session.rules.for_type(name)[0])
-        if session.reports or (session.read_rule_files() and any(not rule.built_in for rule in rules)):
+        if session.reports or (session.has_rule_files and any(not rule.built_in for rule in rules)):
             return not self._lazily or hints.leaves_unread()
         return self._lazily and hints.has_unread_reorder()

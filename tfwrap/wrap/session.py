@@ -41,9 +41,13 @@ class Session:
     def rules(self) -> RuleSet:
         return load_rules(self.workdir)
 
+    @cached_property
+    def has_rule_files(self) -> bool:
+        return mode() != "off" and bool(rule_files(self.workdir.path))
+
     def read_rule_files(self) -> RuleSet | None:
         """Called before Terraform starts, so that a broken file stops everything. None if there is no file."""
-        return self.rules if mode() != "off" and rule_files(self.workdir.path) else None
+        return self.rules if self.has_rule_files else None
 
     @property
     def stopped(self) -> bool:

@@ -36,6 +36,8 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     candidates = group(tokens(after, place, scope))
     pairs: list[Pair] = []
     for token, olds in group(tokens(before, place, scope)).items():
+        if token not in candidates and not place.of_kind("injected"):
+            return None
         pairs += match(before, after, olds, candidates.get(token, []), lambda *pair: excuses_of(*pair) is not None)
     old_of = {new: old for old, new in pairs}
     unpaired = [
