@@ -148,3 +148,9 @@ def test_a_key_that_held_null_is_drawn_as_removed():
 def test_a_value_that_stayed_at_its_index_labels_no_element():
     sides = ({"p": [{"n": n, "id": id_} for n, id_ in zip(order, "ab", strict=True)]} for order in ([1, 2], [2, 1]))
     assert "~ p { n = 1 } # moves" in drawn(*sides, rule("p", read_only=["p.id"], action="annotate"))
+
+
+def test_a_label_does_not_depend_on_the_order_of_keys_in_the_json():
+    name = "ibm-job-env-reorder"
+    backwards = json.loads(json.dumps(plan_of(name)), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    assert 'shift down: "inbox-keys", "outbox-keys"' in rewritten(backwards, text_of(name), catalog="annotate")

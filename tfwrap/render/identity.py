@@ -20,7 +20,7 @@ class Identities:
         """Field names, dotted where nested, with their values as printed."""
         candidates = _candidates(element)
         chosen = {name: candidates[name] for name in self._chosen if name in candidates}
-        return chosen or dict(sorted(candidates.items(), key=lambda field: name_rank(field[0]))[:1])
+        return chosen or {name: candidates[name] for name in sorted(sorted(candidates), key=name_rank)[:1]}
 
     def summary(self, element: Value) -> str:
         """The element on one line: a scalar whole, an object by what identifies it."""
