@@ -16,7 +16,7 @@ from tests.support.project import TFWRAP
 from tests.support.random_resources import Resources
 from tests.support.readers import compare_readers
 from tests.support.recorder import Recorder
-from tests.support.running import wait_until
+from tests.support.running import start, wait_until
 from tests.support.scenarios import APPLIES, ENCRYPTED, KEY, PLANS, SHOWS
 from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS
 from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
@@ -354,3 +354,15 @@ def test_a_signal_reaches_the_early_show_and_leaves_terraforms_text(provider, ma
         running.send_signal(number)
         text, _ = running.communicate(timeout=30)
     assert (running.returncode, "1 to change" in text, NOTE in text) == (1, True, False)
+
+
+def test_a_signal_reaches_the_early_show_while_terraform_still_runs(provider, make_project):
+    """Neither stand-in ends unless it gets the signal."""
+    project, _ = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
+    waiting = "trap 'touch got-$1; exit 1' TERM; touch ready-$1; while :; do sleep 0.02; done"
+    Recorder(project, f'[ "$1" = show ] || "{project.binary}" "$@"; {waiting}')
+    with start([TFWRAP, "plan"], project) as running:
+        wait_until(lambda: len(list(project.path.glob("ready-*"))) == 2)
+        running.signal(signal.SIGTERM)
+        assert running.finish().status == 1
+    assert sorted(path.name for path in project.path.glob("got-*")) == ["got-plan", "got-show"]

@@ -276,6 +276,7 @@ HELD_SHOW = on_show_json(
 @pytest.mark.parametrize("command", ["plan", "apply"])
 def test_a_signal_during_the_inner_show_ends_the_run(make_project, command, streams, send):
     project = make_noisy(make_project(NEWEST))
+    project.env["TFWRAP_READER"] = "json"  # so that `show` starts only when the plan has ended
     recorder = Recorder(project, HELD_SHOW)
     interrupt = (streams, send) in INTERRUPTS.values()
     with start([TFWRAP, command, "-no-color"], project, streams) as running:

@@ -6,7 +6,7 @@ Terraform waits for this module, so what it needs later is imported later.
 import os
 import subprocess
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tfwrap.terraform.binary import marked_as_own
@@ -26,6 +26,7 @@ class EarlyShow:
         self._seen = None if is_written else self._version()
         self._asked = False
         self._child: subprocess.Popen[bytes] | None = None
+        self._forwarding = ExitStack()
 
     def look(self) -> None:
         if self._asked or self._terraform.signals.received or (version := self._version()) == self._seen:
@@ -37,11 +38,12 @@ class EarlyShow:
             self._asked = self._path.is_file() and zipfile.is_zipfile(self._path)
             if self._asked and self._is_wanted():
                 self._seen = self._version()  # It may have become complete only a moment ago.
-                self._start()
+                with self._terraform.signals.undelivered():
+                    self._start()
 
     def finish(self) -> None:
         if self._child:
-            with suppress(Exception), self._child:
+            with suppress(Exception), self._child, self._forwarding:
                 self._wait_for(self._child)
 
     def _wait_for(self, child: subprocess.Popen[bytes]) -> None:
@@ -50,7 +52,7 @@ class EarlyShow:
 
         output, signals = None, self._terraform.signals
         # Even after a signal it is waited for: killing it would leave its providers running.
-        with signals.postponed(), signals.forwarding_to(child), Spinner(READING) as spinner:
+        with signals.postponed(), Spinner(READING) as spinner:
             while output is None and child.returncode is None:
                 spinner.tick()
                 try:
@@ -66,6 +68,8 @@ class EarlyShow:
         binary, chdir = self._terraform.binary, self._terraform.chdir
         args = [*([f"-chdir={chdir}"] if chdir else []), "show", "-json", "-no-color", self._operand]
         env = environment(inner=True) | {"CHECKPOINT_DISABLE": "1"} | collector_setting(self._terraform, self._operand)
+        if self._terraform.signals.received:
+            return
         self._child = subprocess.Popen(
             [binary, *args],
             stdin=subprocess.DEVNULL,
@@ -73,6 +77,7 @@ class EarlyShow:
             stderr=subprocess.DEVNULL,
             env=marked_as_own(env, binary, args),
         )
+        self._forwarding.enter_context(self._terraform.signals.forwarding_to(self._child))
 
     def _version(self) -> tuple[int, int, int] | None:
         try:

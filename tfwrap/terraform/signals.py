@@ -57,7 +57,7 @@ class Signals:
 
     @contextmanager
     def forwarding_to(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
-        """Blocks may nest. The witness starts after the first child, so it sees no signal that the child missed."""
+        """Blocks may overlap. The witness starts after the first child, so it sees no signal that the child missed."""
         if not self._children:
             self._witness = _start_witness()
         self._children.append(child)
@@ -65,9 +65,19 @@ class Signals:
             self._deliver()
             yield
         finally:
-            self._children.pop()
+            self._children.remove(child)
             if self._witness and not self._children:
                 _dismiss(self._witness)
+
+    @contextmanager
+    def undelivered(self) -> Iterator[None]:
+        """Pass signals on only after this block, so that a child which it starts beside another gets them too."""
+        self._busy = True
+        try:
+            yield
+        finally:
+            self._busy = False
+            self._deliver()
 
     def kill_children(self) -> None:
         for child in self._children:
