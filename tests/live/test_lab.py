@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tests.support.lab import RULE, applied_lab, edit
-from tests.support.toolchain import MAIN_VERSIONS
+from tests.support.toolchain import MAIN_VERSIONS, NEWEST_TOFU
 
 PLAN = ("plan", "-detailed-exitcode", "-no-color")
 MOVE = '~ advertised_ip_ranges { range = "10.1.0.0/24" } # moves from position 1 to 2'
@@ -49,6 +49,7 @@ def test_noise_is_annotated_then_hidden_but_an_edit_shows(lab):
     assert not lab.private_folders()
 
 
+@pytest.mark.parametrize("lab", [MAIN_VERSIONS[0], NEWEST_TOFU], indirect=True)
 def test_a_saved_plan_is_terraforms_own_and_can_be_shown_reviewed_and_allowed(lab):
     saved = lab.tfwrap(*PLAN, "-out", "saved.plan", env={"TFWRAP_REPORT": "report.json"})
     assert "Saved the plan to: saved.plan" in saved.stdout

@@ -39,6 +39,7 @@ def test_alone_nothing_is_sent(lab):
     assert not lab.private_folders()
 
 
+@pytest.mark.parametrize("lab", [NEWEST, NEWEST_TOFU], indirect=True)
 def test_beside_a_real_change_only_that_is_sent(lab):
     lab.write(
         "more.tf",
@@ -57,6 +58,7 @@ def test_beside_a_real_change_only_that_is_sent(lab):
     assert not lab.private_folders()
 
 
+@pytest.mark.parametrize("lab", [NEWEST], indirect=True)
 def test_a_saved_plan_with_a_real_change_is_never_exchanged(lab):
     lab.write("more.tf", 'resource "terraform_data" "new" {\n  input = "x"\n}\n')
     lab.must("plan", "-out=saved.plan")
