@@ -50,15 +50,15 @@ class EarlyShow:
         from tfwrap.terraform.queries import READING, from_first_brace
         from tfwrap.terraform.spinner import Spinner
 
-        output, signals = None, self._terraform.signals
+        output, ended, signals = None, False, self._terraform.signals
         # Even after a signal it is waited for: killing it would leave its providers running.
         with signals.postponed(), Spinner(READING) as spinner:
-            while output is None and child.returncode is None:
+            while output is None and not ended:
                 spinner.tick()
-                try:
+                # Its end is followed by one last read, since a daemon that it has left could hold the pipe open.
+                ended = child.poll() is not None
+                with suppress(subprocess.TimeoutExpired):
                     output, _ = child.communicate(timeout=POLL_SECONDS)
-                except subprocess.TimeoutExpired:
-                    child.poll()  # A daemon that it has left could hold the pipe open.
         if output and child.returncode == 0 and self._version() == self._seen:
             self.printed = from_first_brace(output)
 
