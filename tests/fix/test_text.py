@@ -166,8 +166,9 @@ def test_what_the_user_saves_meanwhile_is_never_overwritten(edit, capfd):
 
 
 WRITE_AND_DIE = """
-import os, sys
+import os, sys, time
 from tests.fix.support import *
+os.register_at_fork(after_in_child=lambda: time.sleep(0.2))  # as on a busy machine
 (edit,), _ = arranged(reorder(["b", "a"], [1, 0]))
 with Transaction(sources([edit])) as transaction:
     transaction.write(edit.orders)

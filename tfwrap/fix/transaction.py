@@ -12,6 +12,7 @@ from pathlib import Path
 from tfwrap.errors import TfwrapError, warn
 from tfwrap.fix.permute import Orders, joined, pieces
 from tfwrap.fix.source import Source
+from tfwrap.terraform.detached import start_detached
 
 
 class Transaction:
@@ -26,9 +27,7 @@ class Transaction:
     def __enter__(self) -> Transaction:
         self._require_untouched()
         reader, self._lifeline = os.pipe()
-        self._watcher = os.fork()
-        if not self._watcher:
-            self._watch(reader)
+        self._watcher = start_detached(lambda: self._watch(reader))
         os.close(reader)
         return self
 
@@ -93,18 +92,12 @@ class Transaction:
         return path.with_name(f".{path.name}{self._draft_suffix}")
 
     def _watch(self, reader: int) -> None:
-        try:
-            os.setsid()  # out of reach of the terminal, and of signals to the group
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                signal.signal(number, signal.SIG_IGN)
-            # Stdout and stderr stay open: whoever reads them to their end then finds the files restored.
-            os.close(self._lifeline)
-            os.read(reader, 1)  # returns when tfwrap is gone
-            for path in self._files:
-                self._draft(path).unlink(missing_ok=True)
-            self._restore()
-        finally:
-            os._exit(0)
+        # Stdout and stderr stay open: whoever reads them to their end then finds the files restored.
+        os.close(self._lifeline)
+        os.read(reader, 1)  # returns when tfwrap is gone
+        for path in self._files:
+            self._draft(path).unlink(missing_ok=True)
+        self._restore()
 
     def _dismiss_watcher(self) -> None:
         os.kill(self._watcher, signal.SIGKILL)
