@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfwrap.errors import TfwrapError, warn
-from tfwrap.rules.discovery import named_files, rule_files
+from tfwrap.rules.discovery import RulesSource, named_files, rule_files
 from tfwrap.terraform.unit import UNKNOWN_UNIT, Unit, find_unit, with_workspace
 from tfwrap.terraform.workdir import Workdir
 
@@ -25,10 +25,13 @@ def mode() -> str:
     return chosen
 
 
-def load_rules(workdir: Workdir, only: Sequence[str] = (), *, for_any_unit: bool = False) -> RuleSet:
+def load_rules(
+    workdir: Workdir, only: Sequence[str] = (), *, for_any_unit: bool = False, found: list[RulesSource] | None = None
+) -> RuleSet:
     """The rules of the working directory's unit.
 
     `only` names the only files to read. `for_any_unit` leaves out every rule that has a `folder`.
+    `found` is the result of `rule_files`, if the caller has it already.
     """
     from tfwrap.rules.reach import for_unit, read_source
     from tfwrap.rules.ruleset import RuleSet
@@ -39,7 +42,8 @@ def load_rules(workdir: Workdir, only: Sequence[str] = (), *, for_any_unit: bool
         if not unit.known and not named_files(only):
             warn(f"no rules apply, because {UNKNOWN_UNIT}")
         folder = unit.folder if unit.known and not for_any_unit else None
-        files = [for_unit(read_source(source), source.path, folder) for source in rule_files(workdir.path, only)]
+        sources = rule_files(workdir.path, only) if found is None else found
+        files = [for_unit(read_source(source), source.path, folder) for source in sources]
     return RuleSet(files, may_hide=mode() == "suppress", locked_version=workdir.locked_version)
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfwrap.rules.discovery import rule_files
+from tfwrap.rules.discovery import RulesSource, rule_files
 from tfwrap.settings import ReportTargets, load_rules, mode
 from tfwrap.terraform.arguments import Invocation
 from tfwrap.terraform.binary import Handover, behind_ci_wrapper
@@ -39,11 +39,15 @@ class Session:
 
     @cached_property
     def rules(self) -> RuleSet:
-        return load_rules(self.workdir)
+        return load_rules(self.workdir, found=self._rule_files)
+
+    @property
+    def has_rule_files(self) -> bool:
+        return bool(self._rule_files)
 
     @cached_property
-    def has_rule_files(self) -> bool:
-        return mode() != "off" and bool(rule_files(self.workdir.path))
+    def _rule_files(self) -> list[RulesSource]:
+        return rule_files(self.workdir.path) if mode() != "off" else []
 
     def read_rule_files(self) -> RuleSet | None:
         """Called before Terraform starts, so that a broken file stops everything. None if there is no file."""
