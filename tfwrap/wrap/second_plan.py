@@ -28,8 +28,6 @@ def hide_knock_ons_in_review(
     judgement: Judgement, saved_plan: bytes | None, workdir: Workdir
 ) -> tuple[Judgement, str | None]:
     """As `hide_knock_ons`, for tfwrap's own commands. `saved_plan` is the file's content; None if it was JSON."""
-    if not judgement.to_undo:
-        return judgement, None
     if saved_plan is None:
         return judgement, _NOT_MADE.format("a second plan needs the saved plan, not its JSON")
     from tfwrap.wrap.binary_access import terraform_in
