@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from tfwrap.errors import TfwrapError
+from tfwrap.terraform.addresses import INSTANCE_KEY
 from tfwrap.terraform.declarations import Module, read_declarations
 from tfwrap.terraform.local_state import Instance, read_state_names
 from tfwrap.terraform.workdir import Workdir
 
-_MODULE_STEP = re.compile(r'(\.?module\.[\w-]+)(\[(?:\d+|"(?:[^"\\]|\\.)*")\])?')
+_MODULE_STEP = re.compile(rf"(\.?module\.[\w-]+)({INSTANCE_KEY})?")
 
 
 def candidates(workdir: Workdir, words: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from tfwrap.align.strings import compare_strings
 from tfwrap.align.tree import Diff, Edit, Kind, Marking, ObjectDiff, SecretDiff, find_lists
 from tfwrap.plan.values import Document, Origin, Secret, Unknown, Value, is_marked, is_zero, unwrap
 from tfwrap.proof.compare import prove
-from tfwrap.proof.excuses import Difference, NoValue, Scope, Side
+from tfwrap.proof.excuses import Difference, NoValue, Scope, Side, or_null
 from tfwrap.proof.kinds import computed, nulls
 from tfwrap.proof.place import Place
 
@@ -54,7 +54,7 @@ def compare_objects(context: Context, before: Fields, after: Fields, place: Plac
 def _compare_with_nothing(context: Context, difference: Difference) -> Edit:
     """A key that comes or goes, or a value that turns null or unknown."""
     before, after, place, scope = difference
-    old, new = (None if isinstance(side, NoValue) else side for side in (before, after))
+    old, new = or_null(before), or_null(after)
     if isinstance(after, Unknown) and (excuses := computed.excuse(difference, prove)):
         if after.origin is Origin.INDEX:
             return Edit(old, new, Kind.STALE, 0)
@@ -75,7 +75,7 @@ def _compare_with_nothing(context: Context, difference: Difference) -> Edit:
 def _compare_secrets(context: Context, difference: Difference) -> Diff | None:
     """Two values of which at least one is masked. Both are in the result."""
     before, after, place, scope = difference
-    old, new = (None if isinstance(side, NoValue) else side for side in (before, after))
+    old, new = or_null(before), or_null(after)
     marking = Marking.STAYS
     if scope.compare_marks and is_marked(old) != is_marked(new):
         marking = Marking.GAINED if is_marked(new) else Marking.LOST

@@ -3,7 +3,7 @@
 from tfwrap.align.tree import Edit, Kind
 from tfwrap.plan.values import Path
 from tfwrap.proof.compare import prove
-from tfwrap.proof.excuses import Difference, Excuse, NoValue
+from tfwrap.proof.excuses import Difference, Excuse, or_null
 from tfwrap.proof.kinds import empty, injected, value
 from tfwrap.proof.place import Place
 from tfwrap.rules.model import SAME_MEANING_KINDS, Rule
@@ -32,7 +32,7 @@ class KnownBugs:
         return None
 
     def as_edit(self, difference: Difference, excuse: Excuse) -> Edit:
-        before, after = (None if isinstance(side, NoValue) else side for side in difference[:2])
+        before, after = or_null(difference.before), or_null(difference.after)
         self.note(excuse)
         folds = difference.scope.secret_at is None and self.fold(excuse)
         return Edit(before, after, Kind.FOLDED if folds else Kind.KNOWN_BUG, 0)

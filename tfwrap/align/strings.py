@@ -40,7 +40,7 @@ def _compare_plainly(context: Context, before: String, after: String, place: Pla
             return compare_lists(
                 context, [*before.split(separator)], [*after.split(separator)], place, scope, separator
             )
-        if _is_line_reorder(before, after) and (contents := spelling.read_contents(before, after, ("yaml",))):
+        if is_line_reorder(before, after) and (contents := spelling.read_contents(before, after, ("yaml",))):
             inner = context.compare(contents.before, contents.after, place, scope._replace(exact_nulls=True))
             if inner and inner.noisy and not inner.real:
                 return DocumentDiff(inner, 0, True, "yaml")
@@ -102,7 +102,7 @@ def _is_comma_reorder(before: str, after: str) -> bool:
     )
 
 
-def _is_line_reorder(before: str, after: str) -> bool:
+def is_line_reorder(before: str, after: str) -> bool:
     return len(before) == len(after) and Counter(before.split("\n")) == Counter(after.split("\n"))
 
 

@@ -130,6 +130,11 @@ class ListDiff:
         return tuple(step for step in self.steps if step is not None)
 
     @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The old and new index of each element that is on both sides, in the new order."""
+        return [(e.old, e.new) for e in self.elements if e.old is not None and e.new is not None]
+
+    @property
     def added(self) -> int:
         return sum(element.old is None for element in self.elements)
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import os
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from tfwrap.fix.source import Place, Source, UnfixableError
@@ -59,19 +57,11 @@ class Files:
 
     def module(self, key: str) -> Module:
         if key not in self._modules:
-            if key and key not in self._installed:
+            folder = self.workdir.installed_modules.get(key) if key else self.workdir.path
+            if folder is None:
                 raise UnfixableError(f"the module {key} is not installed")
-            self._modules[key] = self._read_module(key, self.workdir.path / (self._installed[key] if key else ""))
+            self._modules[key] = self._read_module(key, folder)
         return self._modules[key]
-
-    @cached_property
-    def _installed(self) -> dict[str, str]:
-        """The folder of each module, local or downloaded, as `init` recorded it."""
-        try:
-            manifest = json.loads((self.workdir.data_dir / "modules" / "modules.json").read_bytes())
-            return {module["Key"]: module["Dir"] for module in manifest["Modules"]}
-        except (OSError, ValueError, KeyError, TypeError):
-            return {}
 
     def _read_module(self, key: str, folder: Path) -> Module:
         paths = {path.stem: path for path in folder.glob("*.tf")}

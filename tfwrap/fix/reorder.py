@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tfwrap.align.tree import ListDiff
 from tfwrap.plan.values import Position, Value
+from tfwrap.terraform.addresses import KEY_OR_STAR
 
-_KEY = r'\[(?:\d+|\*|"(?:[^"\\]|\\.)*")\]'
-ADDRESS_STEP = re.compile(rf"([^.\[]+)({_KEY})?")
+ADDRESS_STEP = re.compile(rf"([^.\[]+)({KEY_OR_STAR})?")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,7 +35,7 @@ class Reorder:
         if address is None:
             return True
         steps = [
-            re.escape(name) + (f"(?:{_KEY})?" if key in ("", "[*]") else re.escape(key))
+            re.escape(name) + (f"(?:{KEY_OR_STAR})?" if key in ("", "[*]") else re.escape(key))
             for name, key in ADDRESS_STEP.findall(address)
         ]
         return bool(re.match(r"\.".join(steps) + r"(?:\.|$)", self.address))

@@ -115,7 +115,6 @@ class _Walk:
                 self.found.add((*spot, _REMOVED, fingerprint(diff.before[old])))
 
     def _reorder(self, diff: ListDiff, position: Position) -> Reorder:
-        pairs = sorted((e.old, e.new) for e in diff.elements if e.old is not None and e.new is not None)
         shown, path = _descend(self._redacted, position)
         entry = root_place(self.finding.selection.live).at(diff.steps).ordered
         why = diff.order_matters or (entry and entry.reason)
@@ -127,7 +126,7 @@ class _Walk:
             public=self._redacted.after,
             elements=diff.after,
             returned=diff.before,
-            wanted=[new for _, new in pairs],
+            wanted=[new for _, new in sorted(diff.pairs)],
             separator=diff.separator,
             redacted=shown if isinstance(shown, ListDiff) else None,
             sensitive=not isinstance(shown, ListDiff),

@@ -53,6 +53,11 @@ class Change:
         return self.mode == "output"
 
     @property
+    def full_address(self) -> str:
+        """The address, with `output.` before an output's name."""
+        return f"output.{self.address}" if self.is_output else self.address
+
+    @property
     def key(self) -> tuple[str, str, str | None]:
         """Tells the change from all others in its plan, and finds it in another plan."""
         return self.mode, self.address, self.deposed
@@ -60,7 +65,7 @@ class Change:
     @cached_property
     def resource(self) -> str:
         """The address without instance keys, as the configuration has it."""
-        return f"output.{self.address}" if self.is_output else without_instance_keys(self.address)
+        return self.full_address if self.is_output else without_instance_keys(self.address)
 
     @cached_property
     def values(self) -> ChangedValues:

@@ -201,13 +201,18 @@ def field_at(element: Value, name: str) -> Value:
     return field_at(element.get(first), rest)
 
 
-def marked_paths(value: Value, path: Path = ()) -> Iterator[Path]:
-    """The path of each of Terraform's sensitive marks in the value."""
+def marked_positions(value: Value, at: Position = ()) -> Iterator[Position]:
+    """The position of each of Terraform's sensitive marks in the value."""
     if is_marked(value):
-        yield path
+        yield at
     elif isinstance(inside := unwrap(value), dict):
         for name, item in inside.items():
-            yield from marked_paths(item, (*path, name))
+            yield from marked_positions(item, (*at, name))
     elif isinstance(inside, list):
-        for item in inside:
-            yield from marked_paths(item, (*path, ""))
+        for index, item in enumerate(inside):
+            yield from marked_positions(item, (*at, index))
+
+
+def marked_paths(value: Value) -> Iterator[Path]:
+    """The same, with "" for each index."""
+    return (tuple(step if isinstance(step, str) else "" for step in at) for at in marked_positions(value))

@@ -79,6 +79,10 @@ class Difference(NamedTuple):
 Prove: TypeAlias = Callable[[Side, Side, Place, Scope], Excuses]
 
 
+def or_null(side: Side) -> Value:
+    return None if isinstance(side, NoValue) else side
+
+
 def under(step: str | int, excuses: list[Excuse]) -> list[Excuse]:
     """A field's or element's excuses, as those of the value that holds it."""
     return [excuse._replace(at=(step, *excuse.at)) for excuse in excuses]

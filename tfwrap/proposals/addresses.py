@@ -6,9 +6,9 @@ from functools import cache
 
 from tfwrap.proposals.model import Proposal
 from tfwrap.rules.globs import literal_glob
+from tfwrap.terraform.addresses import KEY_OR_STAR
 
 EVERY_KEY = "[*]"
-_KEY = r'\[(?:\d+|"(?:[^"\\]|\\.)*"|\*)\]'
 
 
 def is_within(address: str, wanted: str | None) -> bool:
@@ -19,12 +19,12 @@ def is_within(address: str, wanted: str | None) -> bool:
 def names_resource(address: str, wanted: str) -> bool:
     """Whether `wanted` is the instance or its resource, and not just a module around it."""
     rest = _rest(address, wanted)
-    return rest is not None and re.fullmatch(f"({_KEY})?", rest) is not None
+    return rest is not None and re.fullmatch(f"({KEY_OR_STAR})?", rest) is not None
 
 
 def widened(address: str, wanted: str) -> str:
     """A rule's glob for the address, with `[*]` wherever `wanted` has it."""
-    keys = re.findall(_KEY, wanted)
+    keys = re.findall(KEY_OR_STAR, wanted)
     return _glob(address, {index for index, key in enumerate(keys) if key == EVERY_KEY})
 
 
@@ -34,15 +34,15 @@ def same_noise(proposals: Iterable[Proposal]) -> Iterator[tuple[str, list[Propos
     for proposal in proposals:
         if proposal.tables and proposal.type:
             rules = repr([table | {"address": ""} for table in proposal.tables])
-            groups.setdefault((re.sub(_KEY, EVERY_KEY, proposal.address), rules), []).append(proposal)
+            groups.setdefault((re.sub(KEY_OR_STAR, EVERY_KEY, proposal.address), rules), []).append(proposal)
     for group in groups.values():
         if len(group) > 1:
-            columns = zip(*(re.findall(_KEY, proposal.address) for proposal in group), strict=True)
+            columns = zip(*(re.findall(KEY_OR_STAR, proposal.address) for proposal in group), strict=True)
             yield _glob(group[0].address, {index for index, keys in enumerate(columns) if len(set(keys)) > 1}), group
 
 
 def _glob(address: str, wild: set[int]) -> str:
-    parts = re.split(f"({_KEY})", address)  # The keys stand at the odd positions.
+    parts = re.split(f"({KEY_OR_STAR})", address)  # The keys stand at the odd positions.
     return "".join(EVERY_KEY if at % 2 and at // 2 in wild else literal_glob(part) for at, part in enumerate(parts))
 
 
@@ -53,5 +53,7 @@ def _rest(address: str, wanted: str) -> str | None:
 
 @cache
 def _pattern(wanted: str) -> re.Pattern[str]:
-    parts = re.split(f"({_KEY})", wanted)
-    return re.compile("".join(_KEY if part == EVERY_KEY else re.escape(part) for part in parts) + r"(?=[.\[]|\Z)")
+    parts = re.split(f"({KEY_OR_STAR})", wanted)
+    return re.compile(
+        "".join(KEY_OR_STAR if part == EVERY_KEY else re.escape(part) for part in parts) + r"(?=[.\[]|\Z)"
+    )

@@ -2,7 +2,7 @@
 
 from tfwrap.plan.values import Value
 from tfwrap.proof.compare import prove
-from tfwrap.proof.excuses import Difference, NoValue, Side
+from tfwrap.proof.excuses import Difference, NoValue, Side, or_null
 from tfwrap.proof.kinds import empty, injected, spelling, value
 from tfwrap.proposals.drafts import Draft, Spot
 from tfwrap.proposals.quoting import exact_pattern, exact_value
@@ -31,7 +31,7 @@ def empty_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
 
 
 def _spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
-    if not (form := spelling_form(_or_null(before), _or_null(after))):
+    if not (form := spelling_form(or_null(before), or_null(after))):
         return None
     draft = spot.draft("spelling", form=form[0] if len(form) == 1 else list(form))
     # A rule on a list holds for its strings.
@@ -40,7 +40,7 @@ def _spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
 
 def _value_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
     """None if both sides are null or absent, which the kind does not tell apart."""
-    sides = {"from": exact_value(_or_null(before), spot), "to": exact_value(_or_null(after), spot)}
+    sides = {"from": exact_value(or_null(before), spot), "to": exact_value(or_null(after), spot)}
     keys = {name: stated for name, stated in sides.items() if stated is not None}
     return spot.draft("value", **keys) if keys else None
 
@@ -58,7 +58,3 @@ def _injected_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
         parts = before if isinstance(before, list) else [before]
     patterns = [exact_pattern(part, spot) for part in parts]
     return spot.draft("injected", match=patterns) if patterns and {} not in patterns else None
-
-
-def _or_null(side: Side) -> Value:
-    return None if isinstance(side, NoValue) else side

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from tfwrap.align.likeness import unpaired
 from tfwrap.align.pairing import pair_elements
+from tfwrap.align.strings import is_line_reorder
 from tfwrap.align.tree import ListDiff
 from tfwrap.plan.values import Document, Path, Secret, Unknown, Value, is_zero, text_of
 from tfwrap.proof.compare import prove
@@ -24,7 +25,7 @@ from tfwrap.proposals.drafts import Draft, RealChangeError, Spot
 from tfwrap.proposals.model import RefusalError
 from tfwrap.proposals.quoting import exact_pattern
 from tfwrap.proposals.stale import pair_around_stale_fields
-from tfwrap.proposals.strings import has_same_lines, separator_of, spelling_form
+from tfwrap.proposals.strings import separator_of, spelling_form
 from tfwrap.rules.model import LIST_KINDS
 from tfwrap.rules.paths import write_path
 
@@ -78,9 +79,7 @@ class Drafter:
             is_empty = self.preferred not in LIST_KINDS and bugs.empty_draft(before, after, spot)
             if not is_empty:
                 return self._lists(before, after, spot)
-        if not (self.any_bug or bugs.is_described(before, after, spot)):
-            raise RealChangeError
-        return [bugs.bug_draft(before, after, spot, self.preferred)]
+        return [self._bug_draft(before, after, spot)]
 
     def _documents(self, before: Document, after: Document, spot: Spot) -> list[Draft]:
         """A reorder needs nobody's word, so it comes before a spelling, and a spelling before any other bug."""
@@ -115,7 +114,7 @@ class Drafter:
                 drafts = Drafter()._lists([*before.split(separator)], [*after.split(separator)], spot)
                 return [draft._replace(keys={**draft.keys, "separator": separator}) for draft in drafts]
         is_yaml = any("yaml" in rule.form for rule in rules_at(spot.guide))
-        if not (is_yaml or has_same_lines(before, after) or (self.any_bug and "\n" in before)):
+        if not (is_yaml or is_line_reorder(before, after) or (self.any_bug and "\n" in before)):
             return []
         if self.preferred == "value" or spelling_form(before, after) or _is_excused(before, after, spot):
             return []
@@ -147,7 +146,7 @@ class Drafter:
         if olds or news:
             own = self._unpaired({"injected": [before[i] for i in olds], "dropped": [after[i] for i in news]}, spot)
             if own is None:
-                return [] if _is_excused(before, after, spot) else [self._whole_list(before, after, spot)]
+                return [] if _is_excused(before, after, spot) else [self._bug_draft(before, after, spot)]
         elif any(old != new for old, new in pairs):
             own = [spot.draft("reorder", **({"read_only": list(map(write_path, stale))} if stale else {}))]
         else:
@@ -158,7 +157,7 @@ class Drafter:
 
     def _pairs(self, before: list[Value], after: list[Value], spot: Spot) -> list[Pair]:
         if (known := self.aligned.get(id(before))) and known.after is after:
-            return [(e.old, e.new) for e in known.elements if e.old is not None and e.new is not None]
+            return known.pairs
         return pair_elements(before, after, spot.guide, in_moving_list(spot.scope, spot.guide, before, after))
 
     def _unpaired(self, elements: dict[str, list[Value]], spot: Spot) -> list[Draft] | None:
@@ -172,7 +171,7 @@ class Drafter:
                 drafts.append(spot.draft(kind, match=[exact_pattern(element, spot) for element in lone]))
         return drafts
 
-    def _whole_list(self, before: list[Value], after: list[Value], spot: Spot) -> Draft:
+    def _bug_draft(self, before: Side, after: Side, spot: Spot) -> Draft:
         if not (self.any_bug or bugs.is_described(before, after, spot)):
             raise RealChangeError
         return bugs.bug_draft(before, after, spot, self.preferred)

@@ -14,7 +14,7 @@ from tfwrap.proof.obstacles import fixed_obstacle
 from tfwrap.proof.place import root_place
 from tfwrap.proposals.drafter import Drafter
 from tfwrap.proposals.drafts import Draft, RealChangeError, Spot
-from tfwrap.proposals.model import OUTPUT_PREFIX, Proposal, RefusalError, Table
+from tfwrap.proposals.model import Proposal, RefusalError, Table
 from tfwrap.proposals.tables import Candidate, doubts_of, merge
 from tfwrap.proposals.trial import PROPOSED, Trials
 from tfwrap.render.notes import obstacle_text
@@ -24,10 +24,6 @@ from tfwrap.rules.paths import write_path
 from tfwrap.rules.selection import Status
 
 REAL_CHANGE = "it holds a real change"
-
-
-def address_of(change: Change) -> str:
-    return OUTPUT_PREFIX * change.is_output + change.address
 
 
 class Proposer:
@@ -45,7 +41,7 @@ class Proposer:
         """If the change `waits` on other noise, its unknown values are left to a second plan."""
         change = self._change
         noise = listing(list(dict.fromkeys(found.name for found in self._finding.noisy_lists)))
-        proposal = Proposal(address_of(change), change.type, change.provider, noise, waits=waits)
+        proposal = Proposal(change.full_address, change.type, change.provider, noise, waits=waits)
         try:
             return self._described(proposal, self._finding.excuses) if self._finding.excuses else self._filled(proposal)
         except RefusalError as refusal:

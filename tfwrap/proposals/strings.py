@@ -37,10 +37,6 @@ def separator_of(before: str, after: str) -> str | None:
     return None
 
 
-def has_same_lines(before: str, after: str) -> bool:
-    return len(before) == len(after) and "\n" in before and Counter(before.split("\n")) == Counter(after.split("\n"))
-
-
 def spelling_form(before: Value, after: Value) -> tuple[str, ...] | None:
     """The narrowest forms in which two strings are equal. YAML is not tried."""
     old = text_of(before)

@@ -12,7 +12,7 @@ from tfwrap.proof.upstream import Upstream
 from tfwrap.proposals.addresses import is_within, names_resource
 from tfwrap.proposals.drafter import Drafter
 from tfwrap.proposals.model import KnockOns, Proposal, Survey
-from tfwrap.proposals.propose import Proposer, address_of
+from tfwrap.proposals.propose import Proposer
 from tfwrap.proposals.shapes import for_address, shape_of
 from tfwrap.proposals.trial import Trials
 from tfwrap.render.notes import obstacle_text
@@ -40,7 +40,7 @@ class _Surveyor:
 
     def run(self) -> Survey:
         changes = (*self._plan.changes, *self._plan.outputs, *(self._plan.drift if self._plan.refresh_only else ()))
-        meant = (c for c in changes if c not in self._judgement.knock_ons and is_within(address_of(c), self._address))
+        meant = (c for c in changes if c not in self._judgement.knock_ons and is_within(c.full_address, self._address))
         proposals = {c: self._propose(c) for c in meant if c.action == "update" or self._is_of_interest(c)}
         self._refuse_exposed(proposals)
         causes = {change for change, proposal in proposals.items() if not proposal.refusal}
@@ -65,7 +65,7 @@ class _Surveyor:
         return proposal
 
     def _is_pointed_at(self, change: Change) -> bool:
-        return bool(self._address and (self._kind or names_resource(address_of(change), self._address)))
+        return bool(self._address and (self._kind or names_resource(change.full_address, self._address)))
 
     def _is_of_interest(self, change: Change) -> bool:
         """Whether the user is told why no rule can hide the change."""
@@ -96,7 +96,7 @@ class _Surveyor:
         for change in (*self._plan.changes, *self._plan.outputs) if causes else ():
             hideable = change not in gone and not fixed_obstacle(self._plan, change, ("update", "read"))
             if hideable and (found := waiting.causes_of(change)):
-                groups.setdefault(id(found), (found, []))[1].append(address_of(change))
+                groups.setdefault(id(found), (found, []))[1].append(change.full_address)
         return [KnockOns([cause.address for cause in found], names) for found, names in groups.values()]
 
     def _waiting_on(self, causes: set[Change]) -> Waiting:

@@ -8,8 +8,8 @@ from tfwrap.errors import printable
 from tfwrap.render.notes import cause_note, notes_for
 from tfwrap.render.summary import source_of
 from tfwrap.report.model import Citation, Item, Report
+from tfwrap.report.units import VERSION
 
-VERSION = 1
 _COUNTS = ("added", "removed", "edited", "moved")
 
 

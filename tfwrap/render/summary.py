@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tfwrap.errors import printable
 from tfwrap.render.style import WIDTH, Style, count, wrap
-from tfwrap.report.model import Citation, Item, Report
+from tfwrap.report.model import Citation, Report
 
 FAILED = "Planning failed, so this plan is incomplete and cannot be applied."
 ALL_HIDDEN = "Allowed differences were hidden by tfwrap."
@@ -45,18 +45,14 @@ def hidden_groups(report: Report) -> list[HiddenGroup]:
     knock_ons: dict[tuple[str, ...], list[str]] = {}
     for item in report.hidden:
         if item.waits_on:
-            knock_ons.setdefault(item.waits_on, []).append(full_name(item))
+            knock_ons.setdefault(item.waits_on, []).append(item.full_address)
     groups: dict[object, HiddenGroup] = {}
     for item in report.hidden:
         if item.excused:
             places = () if item.mode == "output" and item.excused == (item.address,) else item.excused
-            key = places, item.citations, tuple(knock_ons.pop((full_name(item),), ()))
-            groups.setdefault(key, HiddenGroup(*key)).names.append(full_name(item))
+            key = places, item.citations, tuple(knock_ons.pop((item.full_address,), ()))
+            groups.setdefault(key, HiddenGroup(*key)).names.append(item.full_address)
     return [*groups.values(), *(HiddenGroup((), (), tuple(names), [*causes]) for causes, names in knock_ons.items())]
-
-
-def full_name(item: Item) -> str:
-    return f"output.{item.address}" if item.mode == "output" else item.address
 
 
 def hidden_title(report: Report) -> str:

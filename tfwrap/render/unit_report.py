@@ -7,13 +7,13 @@ from tfwrap.errors import printable
 from tfwrap.plantext.diagnostics import Diagnostic
 from tfwrap.plantext.text import PlanText
 from tfwrap.render.combined_markdown import shortened
-from tfwrap.render.json_report import VERSION, json_fields
+from tfwrap.render.json_report import json_fields
 from tfwrap.render.markdown import FRAME, LIMIT, markdown_report
 from tfwrap.render.markdown_text import code, fenced
 from tfwrap.render.style import Style
 from tfwrap.render.terminal import draw_report
 from tfwrap.report.model import Report
-from tfwrap.report.units import UnitReport
+from tfwrap.report.units import VERSION, UnitReport
 
 _PLAIN = Style(coloured=False)
 

@@ -86,6 +86,11 @@ class Item:
     waits_on: tuple[str, ...] = ()  # noisy resources that are, or if it is not hidden may be, its cause
 
     @property
+    def full_address(self) -> str:
+        """The address, with `output.` before an output's name."""
+        return f"output.{self.address}" if self.mode == "output" else self.address
+
+    @property
     def may_be_noise(self) -> bool:
         """Whether nothing in it is known to be somebody's edit, or to have an effect of its own."""
         if self.counts.edits or self.action not in ("update", "read"):

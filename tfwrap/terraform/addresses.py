@@ -3,12 +3,15 @@
 import re
 from typing import Any, NamedTuple
 
+INSTANCE_KEY = r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]'
+KEY_OR_STAR = rf"(?:{INSTANCE_KEY}|\[\*\])"  # as a user may write one
 _NAME = r"[\w-]+"
 _KEY = r'(?:\[(\d{1,18}|"(?:[^"\\]|\\[nrt"\\]|\\u[\da-f]{4}|\\U00(?:0[\da-f]|10)[\da-f]{4})*")\])?'
 _MODULE = re.compile(rf"module\.({_NAME}){_KEY}\.")
 _RESOURCE = re.compile(rf"(?:(data|ephemeral)\.)?({_NAME})\.({_NAME}){_KEY}")
 _ESCAPE = re.compile(r"\\(u.{4}|U.{8}|.)|([$%])\2(?=\{)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 
 Key = str | int | None
 
@@ -34,6 +37,19 @@ def parse_address(text: str) -> Address | None:
     mode, key = found[1] or "managed", _key(found[4])
     order = len(modules), modules, mode, found[2], found[3], _order(key)
     return Address(text[:start].removesuffix("."), mode, found[2], found[3], key, order)
+
+
+def write_key(key: Key) -> str:
+    """As Terraform writes it in an address, with its brackets: a string is an HCL literal."""
+    if not isinstance(key, str):
+        return "" if key is None else f"[{key:d}]"
+    return '["' + "".join(map(_escaped, key)).replace("${", "$${").replace("%{", "%%{") + '"]'
+
+
+def _escaped(char: str) -> str:
+    if char in _ESCAPES or char.isprintable():
+        return _ESCAPES.get(char, char)
+    return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"
 
 
 def _key(written: str | None) -> Key:

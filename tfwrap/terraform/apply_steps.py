@@ -68,6 +68,11 @@ def read_once_file(invocation: Invocation, workdir: Workdir) -> str | None:
     return next((f"the {flag.name.replace('-', ' ')} {flag.value}" for flag in flags), None)
 
 
+def variables_to_repeat(invocation: Invocation, workdir: Workdir) -> list[str]:
+    """The user's variable flags for an inner call, unless that would use up a pipe."""
+    return [] if read_once_file(invocation, workdir) else invocation.words(VARIABLES)
+
+
 def without_read_once_files(invocation: Invocation, workdir: Workdir) -> Invocation:
     return invocation._replace(flags=tuple(flag for flag in invocation.flags if not _is_read_once(flag, workdir)))
 

@@ -30,7 +30,7 @@ class Module:
 
 def read_declarations(workdir: Workdir) -> Module:
     """The root module, with the local modules that it calls and those that `init` has installed."""
-    installed = _installed_modules(workdir)
+    installed = workdir.installed_modules
     blocks: dict[Path, list[Block]] = {}
 
     def read(folder: Path, names: list[str], callers: list[Path]) -> Module:
@@ -54,15 +54,6 @@ def read_declarations(workdir: Workdir) -> Module:
         return module
 
     return read(workdir.path.resolve(), [], [])
-
-
-def _installed_modules(workdir: Workdir) -> dict[str, Path]:
-    """Each module's folder, by the dotted names of the calls that lead to it."""
-    try:
-        manifest = json.loads((workdir.data_dir / "modules" / "modules.json").read_bytes())
-        return {entry["Key"]: workdir.path / entry["Dir"] for entry in manifest["Modules"]}
-    except _UNREADABLE:
-        return {}
 
 
 def _resolved(folder: Path | None) -> Path | None:

@@ -65,8 +65,8 @@ class EarlyShow:
     def _start(self) -> None:
         from tfwrap.terraform.queries import collector_setting
 
-        binary, chdir = self._terraform.binary, self._terraform.chdir
-        args = [*([f"-chdir={chdir}"] if chdir else []), "show", "-json", "-no-color", self._operand]
+        binary = self._terraform.binary
+        args = self._terraform.with_chdir(["show", "-json", "-no-color", self._operand])
         env = environment(inner=True) | {"CHECKPOINT_DISABLE": "1"} | collector_setting(self._terraform, self._operand)
         if self._terraform.signals.received:
             return

@@ -1,13 +1,11 @@
 """The names in a local state file. No value leaves this module."""
 
 import json
-import re
 from pathlib import Path
 from typing import NamedTuple
 
+from tfwrap.terraform.addresses import write_key
 from tfwrap.terraform.workdir import Workdir
-
-_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 
 
 class Instance(NamedTuple):
@@ -31,7 +29,7 @@ def read_state_names(workdir: Workdir, state_flag: str | None = None) -> StateNa
             Instance(
                 str(resource.get("module", "")),
                 f"{'data.' if resource['mode'] == 'data' else ''}{resource['type']}.{resource['name']}",
-                _key(instance.get("index_key")),
+                write_key(instance.get("index_key")),
             )
             for resource in state["resources"]
             for instance in resource["instances"]
@@ -48,16 +46,3 @@ def _state_file(workdir: Workdir) -> Path:
     if workdir.workspace == "default":
         return Path(settings.get("path") or "terraform.tfstate")
     return Path(settings.get("workspace_dir") or "terraform.tfstate.d", workdir.workspace, "terraform.tfstate")
-
-
-def _key(key: int | str | None) -> str:
-    """As Terraform writes it in an address: a string is an HCL literal."""
-    if not isinstance(key, str):
-        return "" if key is None else f"[{key:d}]"
-    return '["' + re.sub(r"([$%])\{", r"\1\1{", "".join(map(_escaped, key))) + '"]'
-
-
-def _escaped(char: str) -> str:
-    if char in _ESCAPES or char.isprintable():
-        return _ESCAPES.get(char, char)
-    return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"

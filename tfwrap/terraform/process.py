@@ -47,7 +47,7 @@ class Terraform:
         """
         self.has_faced_user |= interactive
         with self.signals.postponed():
-            return self._run(self._with_chdir(args), outputs, interactive, self._env | (env or {}), meanwhile)
+            return self._run(self.with_chdir(args), outputs, interactive, self._env | (env or {}), meanwhile)
 
     def _run(
         self,
@@ -103,9 +103,9 @@ class Terraform:
 
     def handover(self, args: list[str]) -> Handover:
         """Provisioners keep $GITHUB_OUTPUT, unless a shim could write there."""
-        return Handover(self.binary, self._with_chdir(args), environment(inner=may_record_output(self.binary)))
+        return Handover(self.binary, self.with_chdir(args), environment(inner=may_record_output(self.binary)))
 
-    def _with_chdir(self, args: list[str]) -> list[str]:
+    def with_chdir(self, args: list[str]) -> list[str]:
         return [f"-chdir={self.chdir}", *args] if self.chdir else args
 
 

@@ -10,9 +10,9 @@ from decimal import Decimal
 from typing import Any
 
 from tfwrap.errors import PlanError, printable
+from tfwrap.terraform.addresses import write_key
 
 Path = tuple[str | int, ...]
-_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,7 @@ def current_objects(state: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]
 def _address(resource: dict[str, Any], instance: dict[str, Any]) -> str:
     mode = "data" if resource["mode"] == "data" else ""
     address = ".".join(filter(None, (resource.get("module"), mode, resource["type"], resource["name"])))
-    key = instance.get("index_key")
-    if not isinstance(key, str):
-        return address if key is None else f"{address}[{key}]"
-    quoted = "".join(map(_escape, key)).replace("${", "$${").replace("%{", "%%{")
-    return f'{address}["{quoted}"]'
-
-
-def _escape(char: str) -> str:
-    if char.isprintable() or char in _ESCAPES:
-        return _ESCAPES.get(char, char)
-    return f"\\u{ord(char):04x}" if ord(char) < 0x10000 else f"\\U{ord(char):08x}"
+    return address + write_key(instance.get("index_key"))
 
 
 def _edit(value: Any, kind: Any, path: Path, edit: Edit) -> tuple[Any, Any]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tfwrap.terraform.addresses import INSTANCE_KEY
+
 MOST_BYTES = 1 << 16
-_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|\d+)\]')
+_KEY = re.compile(INSTANCE_KEY)
 
 
 def fitting(addresses: Iterable[str], others: Iterable[str]) -> list[str]:

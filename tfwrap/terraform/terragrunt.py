@@ -12,6 +12,8 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
+from tfwrap.terraform.workdir import repository_of
+
 DEFAULT_DOWNLOAD_DIR = ".terragrunt-cache"
 _HASH = r"[\w-]{27}"
 NEVER_UNITS = (".git", ".terraform", DEFAULT_DOWNLOAD_DIR, "node_modules")
@@ -86,14 +88,11 @@ def _named_by(current: str, args: list[str]) -> Iterator[str]:
 
 def _candidates(starts: list[str], downloads: Path) -> Iterator[str]:
     yield from starts
+    repositories = filter(None, (repository_of(Path(start)) for start in starts))
     # The folder above the cache is searched only as part of a repository: it may be all of /tmp.
-    trees = [*starts[1:2], *filter(None, map(_repository, starts)), *starts[2:]]
+    trees = [*starts[1:2], *map(str, repositories), *starts[2:]]
     for tree in dict.fromkeys(trees):
         yield from islice(_folders_under(tree, str(downloads)), _MOST_FOLDERS)
-
-
-def _repository(folder: str) -> str | None:
-    return next((str(above) for above in (Path(folder), *Path(folder).parents) if os.path.exists(above / ".git")), None)
 
 
 def _folders_under(top: str, downloads: str) -> Iterator[str]:

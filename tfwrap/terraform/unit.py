@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from tfwrap.terraform.terragrunt import cache_around, unit_of_cache
+from tfwrap.terraform.workdir import repository_of
 
 UNKNOWN_UNIT = (
     "this is Terragrunt's cache, and its unit cannot be found; "
@@ -18,8 +19,7 @@ class Unit:
         self.folder = folder
         self.cached = cached  # whether this process runs in Terragrunt's cache
         self.known = known
-        above = (folder, *folder.parents) if known else ()
-        self.repository = next((root for root in above if os.path.exists(root / ".git")), None)
+        self.repository = repository_of(folder) if known else None
 
     @property
     def is_terragrunts(self) -> bool:

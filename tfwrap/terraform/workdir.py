@@ -1,4 +1,4 @@
-"""What the working directory says about the backend, the workspace and the providers."""
+"""What the working directory says about the backend, the workspace, the modules and the providers."""
 
 import os
 import re
@@ -45,6 +45,17 @@ class Workdir:
         """Why no plan file may be asked for: the backend might turn it into a run that can be applied."""
         return f"the backend's record in {self.data_dir} cannot be read" if self.backend is None else None
 
+    @cached_property
+    def installed_modules(self) -> dict[str, Path]:
+        """Each module's folder as `init` recorded it, by the dotted names of the calls that lead to it."""
+        import json
+
+        try:
+            manifest = json.loads((self.data_dir / "modules" / "modules.json").read_bytes())
+            return {entry["Key"]: self.path / entry["Dir"] for entry in manifest["Modules"]}
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            return {}
+
     def locked_version(self, provider: str) -> str | None:
         """For a source address, whatever its registry, or for a bare provider name."""
         wanted = provider.lower().split("/")[-2:]
@@ -54,6 +65,11 @@ class Workdir:
     def _locked(self) -> list[tuple[list[str], str]]:
         locked = re.findall(_LOCKED, _read(self.path / ".terraform.lock.hcl"))
         return [(source.lower().split("/"), version) for source, version in locked]
+
+
+def repository_of(folder: Path) -> Path | None:
+    """The root of the nearest Git repository that holds this absolute folder."""
+    return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
 
 
 def _read(path: Path) -> str:

@@ -10,8 +10,8 @@ import signal
 from typing import TYPE_CHECKING
 
 from tfwrap.errors import PlanError, warn
-from tfwrap.terraform.apply_steps import read_once_file
-from tfwrap.terraform.arguments import KNOWN_FLAGS, VARIABLES, NotWrappableError
+from tfwrap.terraform.apply_steps import variables_to_repeat
+from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
 from tfwrap.terraform.cloud_mode import plans_locally
 from tfwrap.terraform.cloud_relay import RunRelay
 from tfwrap.terraform.cloud_run import bookmark_json, is_bookmark, run_json
@@ -118,5 +118,4 @@ def _arguments(session: Session) -> list[str]:
 
 
 def _variables(session: Session) -> list[str]:
-    """The user's variable flags for an inner call, unless that would use up a pipe."""
-    return [] if read_once_file(session.invocation, session.workdir) else session.invocation.words(VARIABLES)
+    return variables_to_repeat(session.invocation, session.workdir)

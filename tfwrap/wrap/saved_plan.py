@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwrap.errors import PlanError, TfwrapError
-from tfwrap.terraform.arguments import VARIABLES
 from tfwrap.terraform.early_show import EarlyShow
 from tfwrap.terraform.process import Terraform
 from tfwrap.wrap.session import Session
@@ -113,13 +112,13 @@ class _SavedPlan:
         self.early.look()
 
     def read(self) -> Plan:
-        from tfwrap.terraform.apply_steps import read_once_file
+        from tfwrap.terraform.apply_steps import variables_to_repeat
 
         session, invocation = self._session, self._session.invocation
         return read_saved_plan(
             session.terraform,
             self._file,
-            [] if read_once_file(invocation, session.workdir) else invocation.words(VARIABLES),
+            variables_to_repeat(invocation, session.workdir),
             refreshed=invocation.is_on("refresh", default=True),
             lazily=self._lazily,
             with_defaults=self._is_shown,  # The environment may have changed since the plan was made.

@@ -140,7 +140,7 @@ def _cannot_leave_out(session: Session, changes: list[Change], reason: str) -> s
 
 
 def _names(changes: Sequence[Change | Item]) -> str:
-    return printable(listing(["output." * (change.mode == "output") + change.address for change in changes]))
+    return printable(listing([change.full_address for change in changes]))
 
 
 def _remark(session: Session, text: str) -> str:

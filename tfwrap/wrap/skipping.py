@@ -44,7 +44,7 @@ def choose_skipped(judgement: Judgement) -> Skipping:
             unchecked[kind_of(check.address)].append(check.address)
 
     pending = {*unchecked["resource"], *unchecked["output"]}
-    still_checked = [change for change in wanted if "output." * change.is_output + change.address in pending]
+    still_checked = [change for change in wanted if change.full_address in pending]
     skipped = set(wanted).difference(still_checked)
     # Where the causes are a guess, any hidden update that is sent could be one of them.
     all_causes_skipped = skipped.issuperset(judgement.to_undo)

@@ -1,10 +1,8 @@
 """From the proof's excuses to the edits that take those differences out of a state."""
 
-from collections.abc import Iterator
-
 from tfwrap.errors import PlanError, printable
 from tfwrap.plan.model import Change
-from tfwrap.plan.values import Position, Value, is_marked, to_json, unwrap
+from tfwrap.plan.values import marked_positions, to_json, unwrap
 from tfwrap.proof.excuses import Excuse, NoValue
 from tfwrap.terraform.state_edits import Edit, Put, Remove, Reorder
 
@@ -12,7 +10,7 @@ from tfwrap.terraform.state_edits import Edit, Put, Remove, Reorder
 def edits_to_undo(change: Change, excuses: list[Excuse]) -> list[Edit]:
     """Edits that give the old value its planned order and form, exactly where an excuse says so. Raises PlanError."""
     values = change.values
-    moves_marks = values.has_marks and set(_marks(values.before)) != set(_marks(values.after))
+    moves_marks = values.has_marks and set(marked_positions(values.before)) != set(marked_positions(values.after))
     # Every position is one of the old value, so a list is reordered only after all that is inside it.
     inner_first = sorted(excuses, key=lambda excuse: -len(excuse.at))
     try:
@@ -31,14 +29,3 @@ def _edit(excuse: Excuse, moves_marks: bool) -> Edit:
     from_end = iter(range(-len(added), 0))
     order = tuple(next(from_end) if old is None else old for old in excuse.order)
     return Reorder(excuse.at, order, added, moves_marks)
-
-
-def _marks(value: Value, at: Position = ()) -> Iterator[Position]:
-    if is_marked(value):
-        yield at
-    elif isinstance(inside := unwrap(value), dict):
-        for name, item in inside.items():
-            yield from _marks(item, (*at, name))
-    elif isinstance(inside, list):
-        for index, item in enumerate(inside):
-            yield from _marks(item, (*at, index))
