@@ -21,10 +21,9 @@ from typing import Any
 import click
 
 from tests.support import toolchain
-from tfwrap.rules.builtin import provider_catalog
-from tfwrap.rules.globs import glob_matches
 from tfwrap.rules.model import Entry, Rule
-from tfwrap.rules.paths import Steps, read_path
+from tfwrap.rules.paths import Steps, glob_matches, read_path
+from tfwrap.rules.ruleset import provider_catalog
 from tfwrap.rules.versions import satisfies
 
 # Newest first. The older ones are there for entries about bugs that were fixed since.

@@ -6,10 +6,10 @@ import pytest
 
 from tests.support import corpus
 from tests.support.corpus import CASES, COLOUR, CORPUS, answers_of, text_of
-from tfwrap.judge.triage import needs_judging
 from tfwrap.plantext.text import PlanText
 from tfwrap.rules.parse import parse_rules
 from tfwrap.rules.ruleset import RuleSet
+from tfwrap.wrap.analysis import needs_judging
 
 every_case = pytest.mark.parametrize("name", CASES)
 

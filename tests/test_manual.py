@@ -12,7 +12,7 @@ from scripts import rule_keys
 from tests.support.project import ROOT, TFWRAP, TIMEOUT, run
 from tfwrap.__main__ import OWN, WRAPPED
 from tfwrap.commands.cli import cli
-from tfwrap.commands.plan_arguments import TakesPlanArguments
+from tfwrap.commands.flags import TakesPlanArguments
 from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
 from tfwrap.rules.model import KINDS

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.project import TFWRAP, TIMEOUT, run
 from tests.support.shims import link, script, search_path
-from tfwrap.terraform import binary
+from tfwrap.process import binary
 
 ECHO = 'echo "{name} $*"'
 PASSED_THROUGH = [
@@ -98,14 +98,21 @@ def test_a_passed_through_command_loads_nothing_beyond_its_launcher(use_binary, 
     use_binary("exit 0")
     script(tmp_path, "launcher", "import re", sys.executable)  # as pip writes it
     added = imports([TFWRAP, *args], env) - imports([tmp_path / "launcher"], {})
-    assert added == {"tfwrap", "tfwrap.__main__", "tfwrap.errors", "tfwrap.terraform", "tfwrap.terraform.binary"}
+    assert added == {
+        "tfwrap",
+        "tfwrap.__main__",
+        "tfwrap.errors",
+        "tfwrap.settings",
+        "tfwrap.process",
+        "tfwrap.process.binary",
+    }
 
 
 @pytest.mark.parametrize(("args", "env"), JSON_CALLS)
 def test_a_json_call_loads_no_heavy_library(use_binary, args, env):
     use_binary("exit 0")
     loaded = imports([TFWRAP, *args], env)
-    assert "tfwrap.terraform.binary" in loaded
+    assert "tfwrap.process.binary" in loaded
     assert not loaded & {"click", "rich", "pexpect"}
 
 

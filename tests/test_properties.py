@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.support.plans import UNKNOWN, Marked, drawn, judge, plan, report_of, resource, rule
-from tfwrap.align.tree import DocumentDiff, Edit, Kind, ListDiff, ObjectDiff
+from tfwrap.align.tree import DocumentDiff, Edit, EditKind, ListDiff, ObjectDiff
 from tfwrap.plan.values import content, from_json
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
@@ -129,7 +129,7 @@ def patched(before, diff):
         return patched(content(before), diff.inner)
     if isinstance(diff, ObjectDiff):
         kept = {
-            name for name in (*before, *diff.fields) if getattr(diff.fields.get(name), "kind", None) != Kind.REMOVED
+            name for name in (*before, *diff.fields) if getattr(diff.fields.get(name), "kind", None) != EditKind.REMOVED
         }
         return {name: patched(before.get(name), diff.fields.get(name)) for name in kept}
     assert isinstance(diff, ListDiff)

@@ -11,8 +11,9 @@ _print_exception, _print_unraisable = sys.excepthook, sys.unraisablehook
 sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else _print_exception(kind, *rest)
 sys.unraisablehook = lambda lost: None if lost.exc_type is KeyboardInterrupt else _print_unraisable(lost)
 
+from tfwrap import settings  # noqa: E402
 from tfwrap.errors import TfwrapError, warn  # noqa: E402
-from tfwrap.terraform.binary import (  # noqa: E402
+from tfwrap.process.binary import (  # noqa: E402
     Handover,
     called_by_terraform_name,
     find_binary,
@@ -65,7 +66,7 @@ def dispatch(args: list[str]) -> int | Handover:
 
         return run_own_command(args[position:], chdir=args[0].partition("=")[2] if position else None)
     reset_signal(SIGINT, unless_ignored=True)  # Ctrl-C ends tfwrap as it ends a Terraform that is starting
-    if command in WRAPPED and (os.environ.get("TFWRAP_MODE") != "off" or os.environ.get("TFWRAP_REPORT")):
+    if command in WRAPPED and (not settings.is_off() or settings.report()):
         import gc
         from importlib import import_module
 
@@ -77,10 +78,10 @@ def dispatch(args: list[str]) -> int | Handover:
             os._exit(outcome)  # Nothing is buffered, and Python takes longer to shut down than tfwrap to finish.
         return outcome
     if len(args) == 1 and command in HELP and not called_by_terraform_name():
-        from tfwrap.commands.help import show_help
+        from tfwrap.commands.cli import show_help
 
         return show_help(args)
-    if command.isalpha() and command not in TERRAFORMS and os.environ.get("TFWRAP_MODE") != "off":
+    if command.isalpha() and command not in TERRAFORMS and not settings.is_off():
         from tfwrap.commands.mistyped import suggest_own_command
 
         if (status := suggest_own_command(command, OWN, TERRAFORMS)) is not None:

@@ -32,3 +32,20 @@ def warn(message: str) -> None:
         os.write(2, f"tfwrap: {printable(message)}\n".encode())
     except OSError:
         pass
+
+
+def describe(error: Exception) -> str:
+    """The cause in words that are safe to print: the message of an unexpected error could hold a secret."""
+    if isinstance(error, TfwrapError | NotWrappableError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"the system says: {error.strerror}"
+    return f"tfwrap failed with {type(error).__name__}; please report this"
+
+
+class NotWrappableError(Exception):
+    """The call goes to plain Terraform. Without a reason, it has no plan to improve or fails by itself."""
+
+    def __init__(self, reason: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason

@@ -11,7 +11,7 @@ from deepdiff import DeepDiff
 
 from scripts.benchmark.measure import Result, Work, medians, ms
 from tests.support.plans import plan, resource, rule, ruleset
-from tfwrap.garbage import no_garbage_collection
+from tfwrap.commands.review import no_garbage_collection
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.json_reader import read_plan
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fix.support import reorder
+from tfwrap.address import is_within
 
 
 @pytest.mark.parametrize(
@@ -36,4 +36,4 @@ def test_arguments_that_cannot_work_are_named(cli, args, message):
     ],
 )
 def test_an_address_stands_for_all_that_is_in_it(address, is_meant):
-    assert reorder([*"ba"], [1, 0], address='module.m["a.b"].t.x[10]').is_in(address) is is_meant
+    assert is_within('module.m["a.b"].t.x[10]', address) is is_meant

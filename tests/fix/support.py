@@ -6,17 +6,16 @@ import re
 import textwrap
 from pathlib import Path
 
+from tfwrap.config.modules import Files
+from tfwrap.config.variables import RootVariables
 from tfwrap.fix.arrange import arrange, orders_of, sources
-from tfwrap.fix.modules import Files
-from tfwrap.fix.reorder import Reorder
-from tfwrap.fix.scopes import Instance
-from tfwrap.fix.territory import why_not_editable
-from tfwrap.fix.transaction import Transaction
-from tfwrap.fix.variables import RootVariables
+from tfwrap.fix.outlook import Reorder
+from tfwrap.fix.scopes import ModuleInstance
+from tfwrap.fix.transaction import Transaction, why_not_editable
 from tfwrap.plan.values import content, from_json
+from tfwrap.process.arguments import parse_invocation
+from tfwrap.process.workdir import Workdir
 from tfwrap.report.redact import without_secrets
-from tfwrap.terraform.arguments import parse_invocation
-from tfwrap.terraform.workdir import Workdir
 
 
 def write(files):
@@ -55,7 +54,7 @@ def reorder(planned, wanted, position=("items",), address="t.x", **more):
 def arranged(*reorders, args=(), only=None, is_tofu=False):
     workdir = Workdir(Path())
     files = Files(workdir, is_tofu=is_tofu)
-    root = Instance.root(files, RootVariables(files, parse_invocation(["plan", *args], 0).flags))
+    root = ModuleInstance.root(files, RootVariables(files, parse_invocation(["plan", *args], 0).flags))
     return arrange(root, reorders, only, lambda s: why_not_editable(s, workdir))
 
 

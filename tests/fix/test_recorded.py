@@ -10,8 +10,8 @@ from tests.fix.support import arranged, fixed, install
 from tests.support.project import ROOT
 from tfwrap.fix.arrange import Refusal
 from tfwrap.fix.messages import explain
+from tfwrap.fix.outlook import outlook_of
 from tfwrap.fix.preview import preview
-from tfwrap.fix.survey import survey
 from tfwrap.plan.json_reader import load_plan
 from tfwrap.rules.ruleset import RuleSet
 
@@ -21,7 +21,7 @@ CASES = {path.parent.name: tomli.loads(path.read_text()) for path in sorted(TEST
 
 def surveyed(stem):
     text = stem.with_suffix(".txt").read_text()
-    return survey(load_plan(stem.with_suffix(".json").read_bytes()), text, RuleSet())
+    return outlook_of(load_plan(stem.with_suffix(".json").read_bytes()), text, RuleSet())
 
 
 def corpus_case(name):

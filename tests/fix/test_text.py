@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from tests.fix.support import arranged, fixed, reorder, snapshot, write
 from tests.support.project import ROOT
+from tfwrap.config.source import Source
+from tfwrap.config.syntax import parse_file
 from tfwrap.errors import TfwrapError
 from tfwrap.fix.arrange import sources
-from tfwrap.fix.source import Source
-from tfwrap.fix.syntax import parse_body
 from tfwrap.fix.transaction import Transaction
 
 SWAP = reorder(["b", "a"], [1, 0])
@@ -111,7 +111,7 @@ def lists(draw):
 
 
 def places(data):
-    body = parse_body(Source("", None, data))
+    body = parse_file(Source("", None, data), is_json=False)
     assert body.complete
     inner = body.blocks[0].body
     return [part.place for part in inner.blocks or inner.attributes["items"].parts]

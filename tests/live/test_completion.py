@@ -9,7 +9,7 @@ import pytest
 from tests.support import shells, toolchain
 from tests.support.project import TFWRAP, run
 from tfwrap.commands.cli import cli
-from tfwrap.terraform.arguments import APPLY_STEP_ONLY, KNOWN_FLAGS
+from tfwrap.process.arguments import APPLY_STEP_ONLY, KNOWN_FLAGS
 
 BINARIES = [toolchain.NEWEST, toolchain.NEWEST_TOFU]
 AWKWARD_KEY = '$(touch ran) `touch ran` (touch ran); it\'s "é" !! $HOME * {a,b} ~ # a=b:c \\ \t\n'

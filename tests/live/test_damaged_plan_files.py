@@ -13,8 +13,8 @@ from tests.support.readers import formats
 from tests.support.recorder import Recorder
 from tfwrap.errors import PlanError
 from tfwrap.plan.file_reader import load_plan_file
-from tfwrap.terraform.plan_file import read_plan_file
-from tfwrap.terraform.plan_message import read_message
+from tfwrap.planfile.layout import read_plan_file
+from tfwrap.planfile.message import read_message
 
 CONFIGURATION = """
 variable "v" {}

@@ -58,18 +58,18 @@ def test_a_bug_before_the_plan_is_shown_leaves_terraforms_text(noisy, function, 
     assert not noisy.private_folders()
 
 
-@pytest.mark.parametrize("step", ["report", "remember"])
+@pytest.mark.parametrize("step", ["write_report", "remember"])
 def test_a_bug_after_it_leaves_the_exit_code(noisy, step):
     done = call(noisy, [*with_fault(f"tfwrap.wrap.analysis.{step}", FAIL), *CALLS[0]])
     assert done.returncode == 2
     assert NOTE in done.stdout
     (line,) = done.stderr.splitlines()
     assert line.endswith(BUG)
-    assert report(noisy).get("error") == (BUG if step == "report" else None)
+    assert report(noisy).get("error") == (BUG if step == "write_report" else None)
 
 
 def test_a_bug_before_terraform_starts_hands_the_call_over(noisy):
-    done = call(noisy, [*with_fault("tfwrap.terraform.apply_steps.split_apply", FAIL), "apply"], "yes\n")
+    done = call(noisy, [*with_fault("tfwrap.wrap.apply_steps.split_apply", FAIL), "apply"], "yes\n")
     assert (done.returncode, done.stderr) == (0, f"tfwrap: running plain terraform, because {BUG}\n")
     assert hosts_in_state(noisy.path / "terraform.tfstate") == SHUFFLED
 
@@ -113,7 +113,7 @@ def test_an_old_report_stays_only_if_no_other_plan_is_made_or_shown(make_project
     [
         ("analyse", "plan", signal.SIGINT),
         ("analyse", "apply", signal.SIGTERM),
-        ("report", "plan", signal.SIGHUP),
+        ("write_report", "plan", signal.SIGHUP),
         ("remember", "apply", signal.SIGINT),
     ],
 )

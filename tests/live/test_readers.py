@@ -16,11 +16,11 @@ from tests.support.project import TFWRAP
 from tests.support.random_resources import Resources
 from tests.support.readers import compare_readers
 from tests.support.recorder import Recorder
-from tests.support.running import start, wait_until
+from tests.support.running import wait_until
 from tests.support.scenarios import APPLIES, ENCRYPTED, KEY, PLANS, SHOWS
-from tfwrap.terraform.apply_steps import PLAN_STEP_FLAGS
-from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
-from tfwrap.terraform.plan_message import TESTED
+from tfwrap.errors import NotWrappableError
+from tfwrap.planfile.message import TESTED
+from tfwrap.process.arguments import PLAN_STEP_FLAGS, parse_invocation
 
 OLDER = ["terraform=1.3.9", "terraform=1.5.7"]
 READ = [spec for spec in toolchain.ALL_VERSIONS if spec not in OLDER]
@@ -342,27 +342,14 @@ def test_a_wrong_setting_is_named_before_terraform_starts(make_project):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["INT", "TERM"])
-def test_a_signal_reaches_the_early_show_and_leaves_terraforms_text(provider, make_project, number):
+def test_a_signal_reaches_show_json_and_leaves_terraforms_text(provider, make_project, number):
     project, _ = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
     project.write(".tfwrap.toml", RULE)
-    stalling = "while kill -0 $(cat planner); do sleep 0.02; done; sleep 0.2; touch waiting; exec sleep 60"
-    planning = f'echo $$ > planner; "{project.binary}" "$@"; until [ -e started ]; do sleep 0.02; done; exit'
-    Recorder(project, f'case "$*" in "show -json"*) touch started; {stalling};; *) {planning};; esac')
+    Recorder(project, 'case "$*" in "show -json"*) touch waiting; exec sleep 60;; esac')
+    project.env["TFWRAP_READER"] = "json"
     env = os.environ | project.env
     with subprocess.Popen([TFWRAP, "plan"], cwd=project.path, env=env, stdout=subprocess.PIPE, text=True) as running:
         wait_until((project.path / "waiting").exists)
         running.send_signal(number)
         text, _ = running.communicate(timeout=30)
     assert (running.returncode, "1 to change" in text, NOTE in text) == (1, True, False)
-
-
-def test_a_signal_reaches_the_early_show_while_terraform_still_runs(provider, make_project):
-    """Neither stand-in ends unless it gets the signal."""
-    project, _ = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
-    waiting = "trap 'touch got-$1; exit 1' TERM; touch ready-$1; while :; do sleep 0.02; done"
-    Recorder(project, f'[ "$1" = show ] || "{project.binary}" "$@"; {waiting}')
-    with start([TFWRAP, "plan"], project) as running:
-        wait_until(lambda: len(list(project.path.glob("ready-*"))) == 2)
-        running.signal(signal.SIGTERM)
-        assert running.finish().status == 1
-    assert sorted(path.name for path in project.path.glob("got-*")) == ["got-plan", "got-show"]

@@ -234,7 +234,7 @@ def test_an_encrypted_plan_gets_one_line(make_flat, monkeypatch):
 
 def test_a_bug_in_the_second_plan_costs_only_the_knock_ons(make_flat):
     project = make_flat()
-    code = "import sys, tfwrap.wrap.undo as u; u.edits_to_undo = None; import tfwrap.__main__ as m; sys.exit(m.main())"
+    code = "import tfwrap.replan.second_plan as u, tfwrap.__main__ as m; u.edits_to_undo = None; exit(m.main())"
     done = run([sys.executable, "-c", code, *PLAN], cwd=project.path, env=project.env)
     assert (done.returncode, in_view(done)) == (2, {"demo_thing.user"})
     assert done.stderr == NOT_MADE + "tfwrap failed with TypeError; please report this\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from tfwrap.rules.builtin import provider_catalog, providers
+from tfwrap.rules.ruleset import provider_catalog, providers
 from tfwrap.rules.versions import satisfies
 
 

@@ -14,10 +14,9 @@ import tomli
 from tests.support.plans import UNKNOWN, Marked, plan, report_of, resource
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.json_reader import load_plan
-from tfwrap.rules.builtin import catalog_for, provider_catalog, providers
 from tfwrap.rules.model import RuleFile
 from tfwrap.rules.parse import rules_from_document
-from tfwrap.rules.ruleset import RuleSet
+from tfwrap.rules.ruleset import RuleSet, catalog_for, provider_catalog, providers
 
 ENTRIES = [entry for provider in providers() for entry in provider_catalog(provider).allow]
 SECRETS = [entry for entry in ENTRIES if entry.kind == "dropped" and entry.match == ("*",)]

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from tfwrap.errors import RulesError
-from tfwrap.rules.discovery import user_file
+from tfwrap.process.workdir import Workdir
 from tfwrap.rules.model import Rule
 from tfwrap.rules.parse import read_rules
-from tfwrap.settings import load_rules
-from tfwrap.terraform.workdir import Workdir
+from tfwrap.units.rule_files import user_file
+from tfwrap.units.rule_loading import load_rules
 
 EVERY_KEY = Path(__file__).with_name("every-key.toml")
 RULE = '[[allow]]\nresource = "demo_thing"\nattribute = "items"\n'

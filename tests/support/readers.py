@@ -6,12 +6,12 @@ from tests.support.plans import ruleset
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.file_reader import load_plan_file
 from tfwrap.plan.json_reader import load_plan
+from tfwrap.planfile.layout import read_plan_file
 from tfwrap.plantext.text import PlanText
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
 from tfwrap.render.style import Style
 from tfwrap.render.terminal import draw_report, rewrite
-from tfwrap.terraform.plan_file import read_plan_file
 
 # Rules for some resources, so that one plan has hidden, annotated and untouched blocks.
 RULES = [

@@ -3,14 +3,12 @@
 from tfwrap.align.context import Context
 from tfwrap.align.lists import compare_lists
 from tfwrap.align.strings import compare_strings
-from tfwrap.align.tree import Diff, Edit, Kind, Marking, ObjectDiff, SecretDiff, find_lists
-from tfwrap.plan.values import Document, Origin, Secret, Unknown, Value, is_marked, is_zero, unwrap
+from tfwrap.align.tree import Diff, Edit, EditKind, Marking, ObjectDiff, SecretDiff, find_lists
+from tfwrap.plan.values import Document, Fields, Origin, Secret, Unknown, Value, is_marked, is_zero, unwrap
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, NoValue, Scope, Side, or_null
 from tfwrap.proof.kinds import computed, nulls
 from tfwrap.proof.place import Place
-
-Fields = dict[str, Value]
 
 
 def compare(context: Context, before: Side, after: Side, place: Place, scope: Scope) -> Diff | None:
@@ -31,7 +29,7 @@ def compare(context: Context, before: Side, after: Side, place: Place, scope: Sc
         return compare_lists(context, before, after, place, scope)
     if isinstance(before, (str, Document)) and isinstance(after, (str, Document)):
         return compare_strings(context, before, after, place, scope)
-    return Edit(before, after, Kind.CHANGED, 1)
+    return Edit(before, after, EditKind.CHANGED, 1)
 
 
 def compare_objects(context: Context, before: Fields, after: Fields, place: Place, scope: Scope) -> ObjectDiff:
@@ -42,7 +40,7 @@ def compare_objects(context: Context, before: Fields, after: Fields, place: Plac
         if old == new:
             continue
         if type(old) is int and type(new) is int and not context.bugs.possible:  # spared the calls below
-            fields[name] = Edit(old, new, Kind.CHANGED, 1)
+            fields[name] = Edit(old, new, EditKind.CHANGED, 1)
             real += 1
         elif diff := compare(context, old, new, place.field(name), scope):
             fields[name] = diff
@@ -57,19 +55,19 @@ def _compare_with_nothing(context: Context, difference: Difference) -> Edit:
     old, new = or_null(before), or_null(after)
     if isinstance(after, Unknown) and (excuses := computed.excuse(difference, prove)):
         if after.origin is Origin.INDEX:
-            return Edit(old, new, Kind.STALE, 0)
+            return Edit(old, new, EditKind.STALE, 0)
         if after.origin is Origin.PROVIDER or context.inputs_known():
             if excuses[0].stands_alone:
                 context.bugs.note(excuses[0])
-            return Edit(old, new, Kind.COMPUTED, 0)
+            return Edit(old, new, EditKind.COMPUTED, 0)
     if context.folds_new_values and after == Unknown(Origin.PROVIDER):
-        return Edit(old, new, Kind.COMPUTED, 0)
+        return Edit(old, new, EditKind.COMPUTED, 0)
     if nulls.excuse(difference, prove):
-        return Edit(old, new, Kind.EMPTIED, 0)
+        return Edit(old, new, EditKind.EMPTIED, 0)
     if NoValue.ABSENT in (before, after):
-        return Edit(old, new, Kind.REMOVED if after is NoValue.ABSENT else Kind.ADDED, 1)
+        return Edit(old, new, EditKind.REMOVED if after is NoValue.ABSENT else EditKind.ADDED, 1)
     zeroed = new is None and is_zero(old) and scope.lists_around and not (scope.exact_nulls or place.is_element)
-    return Edit(old, new, Kind.ZEROED if zeroed else Kind.CHANGED, 1)
+    return Edit(old, new, EditKind.ZEROED if zeroed else EditKind.CHANGED, 1)
 
 
 def _compare_secrets(context: Context, difference: Difference) -> Diff | None:
@@ -90,7 +88,7 @@ def _compare_secrets(context: Context, difference: Difference) -> Diff | None:
     if isinstance(inner, Edit) and marking is Marking.STAYS and not inner.real:
         return Edit(_masked(old), _masked(new), inner.kind, 0)
     if isinstance(inner, Edit) and None in (inner.before, inner.after):
-        kind = inner.kind if inner.kind in (Kind.ADDED, Kind.REMOVED) else Kind.CHANGED
+        kind = inner.kind if inner.kind in (EditKind.ADDED, EditKind.REMOVED) else EditKind.CHANGED
         return Edit(_masked(old), _masked(new), kind, 1)
     changes = bool(inner and inner.real)
     reordered = inner is not None and any(found.diff.moved for found in find_lists(inner))

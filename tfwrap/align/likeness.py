@@ -11,7 +11,7 @@ NAME_FIELDS = ("name", "key", "sid", "id")
 LEAST_LIKENESS = 0.3
 # Above this many combinations, elements first pair by the one field that tells them apart best.
 MAX_COMBINATIONS = 2500
-SAMPLE = 10
+_SAMPLE = 10
 
 Features = frozenset[tuple[str, Hashable]]
 
@@ -81,14 +81,14 @@ def _pair_most_alike(
 def _pair_by_best_field(
     before: list[Value], after: list[Value], olds: list[int], news: list[int], ignored: frozenset[str]
 ) -> list[Pair]:
-    fields = {field for old in olds[:SAMPLE] for field, _ in _features(before[old], ignored)}
+    fields = {field for old in olds[:_SAMPLE] for field, _ in _features(before[old], ignored)}
     best: tuple[float, list[Pair]] = (0, [])
     for field in sorted(fields, key=lambda field: (name_rank(field), field)):
         old_index, new_index = _unique_values(before, olds, field), _unique_values(after, news, field)
         pairs = [(old, new_index[value]) for value, old in old_index.items() if value in new_index]
         if field == "name" and len(pairs) * 2 >= min(len(olds), len(news)):
             return pairs
-        sample = pairs[:SAMPLE]
+        sample = pairs[:_SAMPLE]
         shared = sum(len(_features(before[old], ignored) & _features(after[new], ignored)) for old, new in sample)
         if pairs and (score := len(pairs) * shared / len(sample)) > best[0]:
             best = (score, pairs)

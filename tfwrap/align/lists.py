@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from tfwrap.align.context import Context
-from tfwrap.align.explaining import is_named
-from tfwrap.align.pairing import is_composite, key_at, pair_elements
-from tfwrap.align.sequence import moved_pairs
-from tfwrap.align.tree import Diff, DocumentDiff, Edit, Element, Kind, ListDiff, Noise, nodes, only_empties
+from tfwrap.align.context import Context, is_named
+from tfwrap.align.pairing import is_composite, key_at, moved_pairs, pair_elements
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, Element, ListDiff, Noise, nodes, only_empties
 from tfwrap.plan.values import Value, unwrap
 from tfwrap.proof.excuses import Difference, Scope
 from tfwrap.proof.kinds.read_only import without_stale_values
@@ -100,7 +98,7 @@ def _compare_in_place(context: Context, lists: _Lists, elements: list[Element], 
 
 def _holds_free_null(diff: Diff) -> bool:
     return any(
-        node.kind is Kind.EMPTIED if isinstance(node, Edit) else isinstance(node, DocumentDiff) and not node.noisy
+        node.kind is EditKind.EMPTIED if isinstance(node, Edit) else isinstance(node, DocumentDiff) and not node.noisy
         for node in nodes(diff)
     )
 

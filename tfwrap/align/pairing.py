@@ -1,15 +1,15 @@
-"""Which element became which: equal ones first, then by key or likeness."""
+"""Which element became which, and which ones move. Equal elements pair first, and the rest by key or likeness."""
 
+from bisect import bisect_left
 from collections.abc import Hashable
 
 from tfwrap.align.likeness import MAX_COMBINATIONS, pair_alike, unpaired
-from tfwrap.align.sequence import common_subsequence
 from tfwrap.plan.values import Value, content, field_at
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.kinds.reorder import loose_fields, tokens
 from tfwrap.proof.matching import Pair, group, match
-from tfwrap.proof.order import keys_of
+from tfwrap.proof.order import element_keys
 from tfwrap.proof.place import Place
 
 
@@ -51,8 +51,8 @@ def is_composite(element: Value) -> bool:
 
 def _pair_if_keys_decide(before: list[Value], after: list[Value], key: tuple[str, ...]) -> list[Pair]:
     """The pairs, if each element has a key of its own and all of the shorter list find theirs; else none."""
-    old_keys = keys_of(before, key)
-    pairs = None if None in old_keys else _pair_unique(old_keys, keys_of(after, key))
+    old_keys = element_keys(before, key)
+    pairs = None if None in old_keys else _pair_unique(old_keys, element_keys(after, key))
     return pairs if pairs and len(pairs) == min(len(before), len(after)) else []
 
 
@@ -109,9 +109,9 @@ def _pair_by_key(
     key: tuple[str, ...],
     ignored: frozenset[str],
 ) -> list[Pair]:
-    candidates = group(keys_of([after[new] for new in news], key))
+    candidates = group(element_keys([after[new] for new in news], key))
     pairs: list[Pair] = []
-    for token, members in group(keys_of([before[old] for old in olds], key)).items():
+    for token, members in group(element_keys([before[old] for old in olds], key)).items():
         others = candidates.get(token, [])
         if len(members) == len(others) == 1:
             pairs.append((olds[members[0]], news[others[0]]))
@@ -119,3 +119,45 @@ def _pair_by_key(
             namesakes = [olds[member] for member in members], [news[other] for other in others]
             pairs += pair_alike(before, after, *namesakes, ignored)
     return pairs
+
+
+# A list with more equal pairs than this for each element is paired in order instead.
+MAX_PAIRS_PER_ELEMENT = 50
+
+
+def longest_rising(pairs: list[Pair]) -> list[Pair]:
+    """A longest run of `pairs`, not necessarily adjacent, whose second indexes rise."""
+    tails: list[int] = []
+    ends: list[int] = []
+    previous: list[int] = []
+    for position, (_, new) in enumerate(pairs):
+        length = bisect_left(tails, new)
+        previous.append(ends[length - 1] if length else -1)
+        if length == len(tails):
+            tails.append(new)
+            ends.append(position)
+        else:
+            tails[length], ends[length] = new, position
+    run = []
+    position = ends[-1] if ends else -1
+    while position >= 0:
+        run.append(pairs[position])
+        position = previous[position]
+    return run[::-1]
+
+
+def common_subsequence(before: list[Hashable], after: list[Hashable]) -> list[Pair]:
+    """Pairs of equal tokens in unchanged order, so that a duplicate does not seem to move."""
+    positions = group(after)
+    if sum(len(positions.get(token, ())) for token in before) > MAX_PAIRS_PER_ELEMENT * len(before):
+        return []
+    return longest_rising([(old, new) for old, token in enumerate(before) for new in positions.get(token, [])[::-1]])
+
+
+def moved_pairs(pairs: list[Pair]) -> set[Pair]:
+    """Few pairs without which the order is unchanged. One that keeps its index is never among them."""
+    pairs = sorted(pairs)
+    fixed = [old for old, new in pairs if old == new]
+    displaced = [pair for pair in pairs if pair[0] != pair[1]]
+    between = [p for p in displaced if bisect_left(fixed, p[0]) == bisect_left(fixed, p[1])] if fixed else displaced
+    return set(displaced).difference(longest_rising(between))

@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 
-from tfwrap.align.context import Context
-from tfwrap.align.explaining import is_named
+from tfwrap.align.context import Context, is_named
 from tfwrap.align.lists import compare_lists
-from tfwrap.align.tree import Diff, DocumentDiff, Edit, Kind, ListDiff, holds_fold, nodes
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, ListDiff, holds_fold, nodes
 from tfwrap.plan.values import Document, Value, text_of, walk
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, Scope
@@ -44,7 +43,7 @@ def _compare_plainly(context: Context, before: String, after: String, place: Pla
             inner = context.compare(contents.before, contents.after, place, scope._replace(exact_nulls=True))
             if inner and inner.noisy and not inner.real:
                 return DocumentDiff(inner, 0, True, "yaml")
-    return Edit(before, after, Kind.CHANGED, 1)
+    return Edit(before, after, EditKind.CHANGED, 1)
 
 
 def _compare_documents(context: Context, before: Document, after: Document, place: Place, scope: Scope) -> Diff | None:

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TypeAlias
 
-from tfwrap.plan.values import Path, Value
+from tfwrap.plan.values import FieldPath, Value
 
 
-class Kind(Enum):
+class EditKind(Enum):
     CHANGED = auto()
     ADDED = auto()
     REMOVED = auto()
@@ -31,12 +31,12 @@ class Kind(Enum):
 class Edit:
     before: Value
     after: Value
-    kind: Kind
+    kind: EditKind
     real: int
 
     @property
     def noisy(self) -> bool:
-        return self.kind is Kind.KNOWN_BUG
+        return self.kind is EditKind.KNOWN_BUG
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ class Marking(Enum):
 class SecretDiff:
     """Nothing of `inner` may be printed, paths included. A Report holds none."""
 
-    path: Path
+    path: FieldPath
     before: Value
     after: Value
     inner: Diff | None
@@ -126,7 +126,7 @@ class ListDiff:
     noisy: bool
 
     @property
-    def path(self) -> Path:
+    def path(self) -> FieldPath:
         return tuple(step for step in self.steps if step is not None)
 
     @property
@@ -166,13 +166,15 @@ def nodes(diff: Diff) -> Iterator[Diff]:
         pending += children(node)
 
 
-def only_edits_of(diff: Diff, *kinds: Kind) -> bool:
+def only_edits_of(diff: Diff, *kinds: EditKind) -> bool:
     """Whether nothing differs but by edits of these kinds, and in formatting that is free."""
     if isinstance(diff, Edit):
         return diff.kind in kinds
     if isinstance(diff, ListDiff):
         for element in diff.elements:
-            if element.moved or (None in (element.old, element.new) and not (element.folded and Kind.FOLDED in kinds)):
+            if element.moved or (
+                None in (element.old, element.new) and not (element.folded and EditKind.FOLDED in kinds)
+            ):
                 return False
     elif not isinstance(diff, ObjectDiff) and not children(diff):
         return not diff.real and not diff.noisy
@@ -180,12 +182,12 @@ def only_edits_of(diff: Diff, *kinds: Kind) -> bool:
 
 
 def holds_fold(diff: Diff) -> bool:
-    return any(isinstance(node, Edit) and node.kind is Kind.FOLDED for node in nodes(diff))
+    return any(isinstance(node, Edit) and node.kind is EditKind.FOLDED for node in nodes(diff))
 
 
 def only_empties(diff: Diff) -> bool:
     """Whether all that changes is that empty values become null, or excused ones unknown."""
-    return only_edits_of(diff, Kind.ZEROED, Kind.EMPTIED, Kind.COMPUTED)
+    return only_edits_of(diff, EditKind.ZEROED, EditKind.EMPTIED, EditKind.COMPUTED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,7 +195,7 @@ class FoundList:
     """A list that differs, and as much of its path as may be printed."""
 
     diff: ListDiff
-    shown_path: Path
+    shown_path: FieldPath
     sensitive: bool
 
     @property
@@ -201,7 +203,7 @@ class FoundList:
         return ".".join(self.shown_path)
 
 
-def find_lists(diff: Diff, secret_at: Path | None = None) -> Iterator[FoundList]:
+def find_lists(diff: Diff, secret_at: FieldPath | None = None) -> Iterator[FoundList]:
     if isinstance(diff, SecretDiff) and secret_at is None:
         secret_at = diff.path
     if isinstance(diff, ListDiff):

@@ -8,23 +8,21 @@ from typing import Any
 
 import click
 
-from tfwrap.commands.plan_arguments import TakesPlanArguments, plan_invocation
-from tfwrap.proposals.dialogue import Dialogue, say, show_rules, tell
-from tfwrap.proposals.edit import Edit
-from tfwrap.proposals.existing import Existing
-from tfwrap.proposals.model import Doubt, KnockOns, Proposal, Survey
-from tfwrap.proposals.options import FLAGS, KNOCK_ON, SKIP_APPLY, Options
-from tfwrap.proposals.schema import schema_doubts, schema_refusal, stale_paths
-from tfwrap.proposals.writer import edit_rules
+from tfwrap.allow.existing import Existing, RulesEdit
+from tfwrap.allow.model import Doubt, KnockOns, Proposal, Survey
+from tfwrap.allow.noise_source import NoiseSource
+from tfwrap.allow.options import FLAGS, KNOCK_ON, SKIP_APPLY, Options
+from tfwrap.allow.read_only import schema_doubts, schema_refusal, stale_paths
+from tfwrap.allow.writer import edit_rules
+from tfwrap.commands.dialogue import Dialogue, say, show_rules, tell
+from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
+from tfwrap.process.workdir import Workdir
 from tfwrap.render.style import count
-from tfwrap.rules.discovery import unit_file, why_not_in_force
 from tfwrap.rules.model import KINDS, SAME_MEANING_KINDS, RuleFile
 from tfwrap.rules.parse import read_rules
-from tfwrap.rules.reach import for_unit
-from tfwrap.settings import load_rules
-from tfwrap.terraform.unit import find_unit
-from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.noise_source import NoiseSource
+from tfwrap.units.rule_files import unit_file, why_not_in_force
+from tfwrap.units.rule_loading import for_unit, load_rules
+from tfwrap.units.unit import find_unit
 
 
 @click.command(cls=TakesPlanArguments, short_help="Write rules that hide the noise in the last plan")
@@ -133,7 +131,7 @@ def _edit(
     existing: Existing,
     dialogue: Dialogue,
     options: Options,
-) -> Edit:
+) -> RulesEdit:
     """`settled` are hidden already, and may still gain a key."""
 
     def without(flag: str) -> list[Proposal]:
@@ -145,7 +143,7 @@ def _edit(
         KNOCK_ON: {proposal.address for proposal in dialogue.knock_on_causes(without(KNOCK_ON), knock_ons)},
         SKIP_APPLY: {p.address for p in dialogue.to_skip(list(filter(_means_the_same, without(SKIP_APPLY))))},
     }
-    edit = Edit(existing, options)
+    edit = RulesEdit(existing, options)
     for proposal in (*vouched, *settled):
         flags = [
             flag for flag in FLAGS if proposal.type and (flag in options.flags or proposal.address in chosen[flag])
@@ -154,7 +152,7 @@ def _edit(
     return edit
 
 
-def _write(path: Path, edit: Edit, dialogue: Dialogue, options: Options) -> None:
+def _write(path: Path, edit: RulesEdit, dialogue: Dialogue, options: Options) -> None:
     tables = dialogue.with_reasons(edit.tables)
     if not (tables or edit.flagged):
         return

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tfwrap.terraform.apply_steps import Split, split_apply
-from tfwrap.terraform.approval import Approval
-from tfwrap.terraform.arguments import NotWrappableError
-from tfwrap.terraform.binary import Handover
-from tfwrap.terraform.closing_note import without_closing_note
-from tfwrap.terraform.queries import release
-from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.scratch import Scratch
-from tfwrap.terraform.streams import decode, encode
-from tfwrap.wrap.backends import run_remotely
-from tfwrap.wrap.guard import guard
-from tfwrap.wrap.pipeline import Shown, run_terraform, show_failure, show_plan
-from tfwrap.wrap.saved_plan import saved_plan
-from tfwrap.wrap.session import Session
+from tfwrap.errors import NotWrappableError
+from tfwrap.process.approval import Approval
+from tfwrap.process.binary import Handover
+from tfwrap.process.queries import release
+from tfwrap.process.relay import Relay
+from tfwrap.process.scratch import Scratch
+from tfwrap.process.streams import decode, encode
+from tfwrap.wrap.apply_steps import Split, split_apply
+from tfwrap.wrap.closing_note import without_closing_note
+from tfwrap.wrap.pipeline import Shown, run_remotely, run_terraform, saved_plan, show_failure, show_plan
+from tfwrap.wrap.session import Session, guard
 
 if TYPE_CHECKING:
     from tfwrap.wrap.analysis import Analysis
@@ -66,7 +63,7 @@ def _plan_and_ask(session: Session, split: Split, scratch: Scratch) -> int | Han
     relay = Relay(session.stdout, session.stderr, reword_errors=_as_usage_of_apply)
     source = saved_plan(session, plan_file)
     args = ["plan", "-detailed-exitcode", f"-out={plan_file}", *split.plan_flags]
-    status = run_terraform(session, relay, args, source)
+    status = run_terraform(session, relay, args)
     text = without_closing_note(relay.text)
     if status not in (0, 2):
         show_failure(session, relay, text)

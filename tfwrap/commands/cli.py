@@ -1,31 +1,38 @@
 """tfwrap's own commands. Only the one that runs is imported."""
 
 import os
+import signal
+import subprocess
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 
 import click
 
+from tfwrap import __version__
 from tfwrap.commands.flags import with_two_dashes
-from tfwrap.terraform.terragrunt import cache_around
-from tfwrap.terraform.workdir import Workdir
+from tfwrap.errors import TfwrapError, warn
+from tfwrap.process.binary import cannot_run, find_binary, marked_as_own, reset_signal
+from tfwrap.process.signals import InterruptError
+from tfwrap.process.terraform import environment
+from tfwrap.process.workdir import Workdir
+from tfwrap.units.terragrunt import cache_around
 
-NAMES = ("review", "allow", "fix", "rules", "doctor", "completion")
+COMMANDS = ("review", "allow", "fix", "rules", "doctor", "completion")
 
 
 class _Commands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
-        if name not in NAMES:
+        if name not in COMMANDS:
             raise KeyError(name)
         command: click.Command = getattr(import_module(f"tfwrap.commands.{name}"), name)
         return command
 
     def __iter__(self) -> Iterator[str]:
-        return iter(NAMES)
+        return iter(COMMANDS)
 
     def __len__(self) -> int:
-        return len(NAMES)
+        return len(COMMANDS)
 
 
 cli = click.Group("tfwrap", context_settings={"help_option_names": ["-h", "-help", "--help"]})
@@ -43,6 +50,27 @@ def run_own_command(args: list[str], chdir: str | None) -> int:
         return int(cli.main([args[0], *words], "tfwrap", standalone_mode=False, obj=workdir) or 0)
     except click.ClickException as error:
         error.show()
-    except click.Abort:
+    except (click.Abort, InterruptError):
         click.echo(err=True)
     return 1  # never click's 2, which to a script means "changes are pending"
+
+
+def show_help(args: list[str]) -> int:
+    reset_signal(signal.SIGPIPE)  # `tfwrap -help | head` ends quietly, as Terraform does
+    try:
+        _show_terraform_help(args)
+    except TfwrapError as error:
+        warn(str(error))
+    click.echo(f"\nCommands added by tfwrap {__version__}, which also shortens plan, apply and show:")
+    for name, command in cli.commands.items():
+        click.echo(f"  {name:<14}{command.get_short_help_str(limit=64)}")
+    click.echo("\nSee `tfwrap COMMAND -help`, `man tfwrap` and `man tfwrap.toml`.")
+    return 0
+
+
+def _show_terraform_help(args: list[str]) -> None:
+    binary = find_binary(args)
+    try:
+        subprocess.run([binary, *args], env=marked_as_own(environment(inner=False), binary, args), check=False)
+    except OSError as error:
+        raise cannot_run(binary, error) from None

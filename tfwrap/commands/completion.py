@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parent.parent
 def _print_candidates(context: click.Context, _: click.Parameter, words: tuple[str, ...]) -> None:
     """The scripts ask for addresses and output names by giving each word of the line as a --word."""
     if words:
-        from tfwrap.candidates import candidates
+        from tfwrap.commands.candidates import candidates
 
         click.echo("".join(f"{name}\n" for name in candidates(context.obj, words)).encode(), nl=False)
         context.exit()

@@ -7,24 +7,24 @@ from collections.abc import Callable
 import click
 
 from tfwrap import __version__
-from tfwrap.errors import TfwrapError, printable
-from tfwrap.render.style import count
-from tfwrap.render.table import print_table
-from tfwrap.rules.discovery import named_files, pinned_revision, rule_files
-from tfwrap.rules.reach import for_unit, read_source
+from tfwrap.errors import NotWrappableError, TfwrapError, printable
+from tfwrap.plan.saved import describe_reader
+from tfwrap.process.arguments import parse_invocation
+from tfwrap.process.cloud import READS_BOOKMARKS
+from tfwrap.process.queries import Release, release
+from tfwrap.process.scratch import Scratch
+from tfwrap.process.terraform import terraform_in
+from tfwrap.process.workdir import Workdir
+from tfwrap.render.style import count, print_table
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.settings import ReportTargets, mode
-from tfwrap.terraform.arguments import NotWrappableError, parse_invocation
-from tfwrap.terraform.cloud_run import READS_BOOKMARKS
-from tfwrap.terraform.queries import Release, release
-from tfwrap.terraform.scratch import Scratch
-from tfwrap.terraform.terragrunt import cache_of_unit
-from tfwrap.terraform.unit import UNKNOWN_UNIT, find_unit
-from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.binary_access import terraform_in
-from tfwrap.wrap.saved_plan import describe_reader
+from tfwrap.settings import mode, named_files, pinned_revision
+from tfwrap.units.report_targets import ReportTargets
+from tfwrap.units.rule_files import rule_files
+from tfwrap.units.rule_loading import for_unit, read_source
+from tfwrap.units.terragrunt import cache_of_unit
+from tfwrap.units.unit import UNKNOWN_UNIT, find_unit
 
-Row = tuple[str, str]
+Fact = tuple[str, str]
 
 
 @click.command(short_help="Show the setup, and what would stop annotation")
@@ -57,7 +57,7 @@ def doctor(workdir: Workdir) -> int:
 
 class _Checkup:
     def __init__(self, workdir: Workdir) -> None:
-        self.rows: list[Row] = [("tfwrap", f"{__version__} on Python {platform.python_version()}")]
+        self.rows: list[Fact] = [("tfwrap", f"{__version__} on Python {platform.python_version()}")]
         self.problems: list[str] = []
         self._workdir = workdir
         self._release: Release | None = None

@@ -5,26 +5,26 @@ from functools import partial
 
 import click
 
-from tfwrap.commands.plan_arguments import TakesPlanArguments, plan_invocation
+from tfwrap.address import is_within
+from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
+from tfwrap.config.modules import Files
+from tfwrap.config.variables import RootVariables
 from tfwrap.errors import TfwrapError, printable
-from tfwrap.fix.arrange import Edit, Refusal, arrange, orders_of
+from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of
 from tfwrap.fix.messages import explain
-from tfwrap.fix.modules import Files
+from tfwrap.fix.outlook import Outlook, outlook_of
 from tfwrap.fix.permute import Orders
 from tfwrap.fix.preview import preview
-from tfwrap.fix.scopes import Instance
-from tfwrap.fix.survey import Survey, survey
-from tfwrap.fix.territory import why_not_editable
+from tfwrap.fix.scopes import ModuleInstance
+from tfwrap.fix.transaction import why_not_editable
 from tfwrap.fix.trial import Trial
-from tfwrap.fix.variables import RootVariables
-from tfwrap.settings import load_rules
-from tfwrap.terraform.apply_steps import read_once_file
-from tfwrap.terraform.process import Terraform
-from tfwrap.terraform.queries import release
-from tfwrap.terraform.terragrunt import cache_of_unit
-from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.binary_access import terraform_in
-from tfwrap.wrap.quiet_plan import PlanningError, quiet_plan
+from tfwrap.process.arguments import read_once_file
+from tfwrap.process.queries import release
+from tfwrap.process.terraform import Terraform, terraform_in
+from tfwrap.process.workdir import Workdir
+from tfwrap.replan.side_plan import PlanningError, quiet_plan
+from tfwrap.units.rule_loading import load_rules
+from tfwrap.units.terragrunt import cache_of_unit
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -45,8 +45,8 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     if cache_of_unit(workdir.path.resolve()):  # Here Terraform has neither the unit's state nor its inputs.
         raise TfwrapError("Terragrunt plans this unit in its cache; `terragrunt run -- fix` tells the API's order")
 
-    def plan(terraform: Terraform, doing: str) -> Survey:
-        return survey(*quiet_plan(terraform, workdir, invocation, doing), rules)
+    def plan(terraform: Terraform, doing: str) -> Outlook:
+        return outlook_of(*quiet_plan(terraform, workdir, invocation, doing), rules)
 
     with terraform_in(workdir) as terraform:
         try:
@@ -54,12 +54,12 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         except PlanningError as error:
             click.echo(error.printed, err=True, nl=False)
             raise TfwrapError("planning failed, so nothing is fixed") from None
-        if not any(reorder.is_in(address) for reorder in first.reorders):
+        if not any(is_within(reorder.address, address) for reorder in first.reorders):
             _say([f"The plan has no reorder{f' in {address}' if address else ''}."])
             return 0
         binary = release(terraform)
     files = Files(workdir, is_tofu=bool(binary and binary.is_tofu))
-    root = Instance.root(files, RootVariables(files, invocation.flags))
+    root = ModuleInstance.root(files, RootVariables(files, invocation.flags))
     edits, refusals = arrange(root, first.reorders, address, partial(why_not_editable, workdir=workdir))
     if edits:
         _show(edits)
@@ -79,7 +79,7 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     return 0 if trial.kept else 1
 
 
-def _show(edits: list[Edit]) -> None:
+def _show(edits: list[TextEdit]) -> None:
     names = dict.fromkeys(f"  {reorder}" for edit in edits for reorder in edit.reorders)
     _say([f"This edit puts {'these lists' if len(names) > 1 else 'this list'} in the API's order:", *names, ""])
     for line in preview(edits):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from tfwrap.terraform.streams import Output
-from tfwrap.terraform.workdir import Workdir
+from tfwrap.process.streams import Output
+from tfwrap.process.workdir import Workdir
 
 _CLOSE = 0.65  # enough for one wrong letter in three
 
@@ -21,11 +21,14 @@ def suggest_own_command(word: str, own: Sequence[str], terraforms: Sequence[str]
     meant = max(likeness, key=likeness.__getitem__)
     if meant not in own or likeness[meant] < _CLOSE:
         return None
-    from tfwrap.wrap.binary_access import terraform_in
+    from tfwrap.process.signals import InterruptError
+    from tfwrap.process.terraform import terraform_in
 
-    # With -help, a command that a later Terraform has added does nothing.
-    with terraform_in(Workdir(Path())) as terraform:
-        asked = terraform.capture([word, "-help"])
+    try:
+        with terraform_in(Workdir(Path())) as terraform:
+            asked = terraform.capture([word, "-help"])  # With -help, a command of a later Terraform does nothing.
+    except InterruptError:
+        return 1
     refusal = re.escape(os.fsencode(f' has no command named "{word}".'))
     said, found = re.subn(b"(%s).*" % refusal, rb'\1 Did you mean "%s"?' % meant.encode(), asked.stderr)
     if not found:

@@ -1,12 +1,11 @@
 """`tfwrap plan`."""
 
-from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
-from tfwrap.terraform.binary import Handover
-from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.scratch import Scratch
-from tfwrap.wrap.backends import run_remotely
-from tfwrap.wrap.pipeline import run_terraform, show_failure, show_plan
-from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.errors import NotWrappableError
+from tfwrap.process.arguments import KNOWN_FLAGS
+from tfwrap.process.binary import Handover
+from tfwrap.process.relay import Relay
+from tfwrap.process.scratch import Scratch
+from tfwrap.wrap.pipeline import run_remotely, run_terraform, saved_plan, show_failure, show_plan
 from tfwrap.wrap.session import Session
 
 
@@ -32,8 +31,8 @@ def run(session: Session) -> int | Handover:
 
 def _plan(session: Session, flags: list[str], plan_file: str) -> int:
     relay, source = Relay(session.stdout, session.stderr), saved_plan(session, plan_file)
-    status = run_terraform(session, relay, ["plan", *flags, *session.invocation.display], source)
-    from tfwrap.terraform.closing_note import as_unsaved
+    status = run_terraform(session, relay, ["plan", *flags, *session.invocation.display])
+    from tfwrap.wrap.closing_note import as_unsaved
 
     text = relay.text if session.invocation.last("out") else as_unsaved(relay.text)
     if status not in (0, 2):

@@ -1,33 +1,37 @@
 """`tfwrap review`."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 
 from tfwrap.errors import PlanError, TfwrapError, warn
-from tfwrap.garbage import no_garbage_collection
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plantext.prefixes import without_prefixes
 from tfwrap.plantext.text import PlanText
+from tfwrap.process.streams import print_result
+from tfwrap.process.workdir import Workdir
 from tfwrap.render.combined import combined_json, combined_text
 from tfwrap.render.combined_markdown import combined_markdown
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
 from tfwrap.render.style import Style
 from tfwrap.render.terminal import draw_report, rewrite
-from tfwrap.settings import ReportTargets, load_rules, mode
-from tfwrap.terraform.streams import print_result
-from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.inputs import open_plan, read_text_input
-from tfwrap.wrap.many_plans import ManyPlans
-from tfwrap.wrap.plan_folders import Kind, kind_of
-from tfwrap.wrap.reports import write_combined, write_failure, write_reports
+from tfwrap.settings import mode
+from tfwrap.units.inputs import open_plan, read_text_input
+from tfwrap.units.many_plans import ManyPlans
+from tfwrap.units.plan_folders import FileKind, file_kind
+from tfwrap.units.report_targets import ReportTargets
+from tfwrap.units.reports import write_combined, write_failure, write_reports
+from tfwrap.units.rule_loading import load_rules
 
 
 @dataclass(frozen=True)
-class Options:
+class ReviewOptions:
     text_name: str | None
     config: tuple[str, ...]
     form: str
@@ -50,16 +54,16 @@ def review(workdir: Workdir, /, names: tuple[str, ...], **given: Any) -> int:
 
     Several plans, or folders of plans and of tfwrap's reports, give one report over all their units.
     """
-    options, targets = Options(**given), ReportTargets(workdir)
+    options, targets = ReviewOptions(**given), ReportTargets(workdir)
     if options.form != "markdown" and not targets.file:
         targets.step_summary = None
     path = workdir.path / names[0]
-    if len(names) > 1 or (names[0] != "-" and (os.path.isdir(path) or kind_of(path) is Kind.REPORT)):
+    if len(names) > 1 or (names[0] != "-" and (os.path.isdir(path) or file_kind(path) is FileKind.REPORT)):
         return _review_many(workdir, names, options, targets)
     return _review_one(workdir, names[0], options, targets)
 
 
-def _review_one(workdir: Workdir, name: str, options: Options, targets: ReportTargets) -> int:
+def _review_one(workdir: Workdir, name: str, options: ReviewOptions, targets: ReportTargets) -> int:
     if name == options.text_name == "-":
         raise click.UsageError("only one of PLAN and --text can be standard input")
     log = read_text_input(options.text_name, workdir) if options.text_name else None
@@ -85,7 +89,7 @@ def _review_one(workdir: Workdir, name: str, options: Options, targets: ReportTa
     return report.exit_code if options.detailed_exitcode else 0
 
 
-def _judge(workdir: Workdir, name: str, log: str | None, options: Options) -> tuple[Judgement, list[str]]:
+def _judge(workdir: Workdir, name: str, log: str | None, options: ReviewOptions) -> tuple[Judgement, list[str]]:
     rules = load_rules(workdir, options.config)
     given = open_plan(name, workdir, refreshed=not options.no_refresh)
     if log is None or mode() == "off":
@@ -102,7 +106,7 @@ def _judge(workdir: Workdir, name: str, log: str | None, options: Options) -> tu
     return judgement, notices
 
 
-def _review_many(workdir: Workdir, names: tuple[str, ...], options: Options, targets: ReportTargets) -> int:
+def _review_many(workdir: Workdir, names: tuple[str, ...], options: ReviewOptions, targets: ReportTargets) -> int:
     """A unit that failed gives exit code 1 even without --detailed-exitcode, as one unreadable plan does."""
     if options.text_name or "-" in names:
         raise click.UsageError("--text and standard input are for a single plan")
@@ -118,3 +122,13 @@ def _review_many(workdir: Workdir, names: tuple[str, ...], options: Options, tar
 
 def _style() -> Style:
     return Style(os.isatty(1) and not os.environ.get("NO_COLOR"))
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or the next collection would walk all that was built meanwhile
+        gc.enable()

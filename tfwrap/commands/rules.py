@@ -5,15 +5,14 @@ import json
 import click
 
 from tfwrap.judge.judgement import Judgement, judge
-from tfwrap.render.table import print_table
-from tfwrap.rules.builtin import provider_catalog, providers
+from tfwrap.process.workdir import Workdir
+from tfwrap.render.style import print_table
 from tfwrap.rules.model import Entry, Rule
-from tfwrap.rules.ruleset import RuleSet
+from tfwrap.rules.ruleset import RuleSet, provider_catalog, providers
 from tfwrap.rules.schema import rules_schema
 from tfwrap.rules.selection import CheckedRule, Status
-from tfwrap.settings import load_rules
-from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.inputs import read_plan_input
+from tfwrap.units.inputs import read_plan_input
+from tfwrap.units.rule_loading import load_rules
 
 _SUBJECTS = {
     "reorder": "reorders",

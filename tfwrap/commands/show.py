@@ -1,12 +1,10 @@
 """`tfwrap show PLANFILE`."""
 
-from tfwrap.errors import RulesError
-from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
-from tfwrap.terraform.binary import Handover
-from tfwrap.terraform.relay import Relay
-from tfwrap.wrap.backends import run_remotely
-from tfwrap.wrap.pipeline import run_terraform, show_plan
-from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.errors import NotWrappableError, RulesError
+from tfwrap.process.arguments import KNOWN_FLAGS
+from tfwrap.process.binary import Handover
+from tfwrap.process.relay import Relay
+from tfwrap.wrap.pipeline import run_remotely, run_terraform, saved_plan, show_plan
 from tfwrap.wrap.session import Session
 
 
@@ -25,7 +23,7 @@ def run(session: Session) -> int | Handover:
         return outcome
     relay, source = Relay(session.stdout, session.stderr), saved_plan(session, operands[0])
     args = ["show", *invocation.display, *invocation.words(KNOWN_FLAGS["show"]), *invocation.positionals]
-    if status := run_terraform(session, relay, args, source):
+    if status := run_terraform(session, relay, args):
         relay.release()
         return status
     show_plan(session, relay, relay.text, source)

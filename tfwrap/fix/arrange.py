@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tfwrap.address import is_within
+from tfwrap.config.source import Literal, Location, Source, SourceError
 from tfwrap.fix.locate import Located, locate
+from tfwrap.fix.outlook import Reorder
 from tfwrap.fix.permute import Orders
-from tfwrap.fix.reorder import Reorder
-from tfwrap.fix.scopes import Instance
-from tfwrap.fix.source import Literal, Place, Source, UnfixableError
+from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.terms import Sorted
 
 Pairs = set[tuple[int, int]]
@@ -21,7 +22,7 @@ Needs = dict[Literal, Pairs]
 
 
 @dataclass(frozen=True, eq=False)
-class Edit:
+class TextEdit:
     """The reorders that share literals, and the orders that end them. It is kept or dropped as a whole."""
 
     reorders: list[Reorder]
@@ -32,24 +33,24 @@ class Edit:
 class Refusal:
     reorder: Reorder
     reason: str
-    place: Place | None = None
+    place: Location | None = None
     unsteady: bool = False  # whether the API's order changes, so that none is worth writing
 
 
-def orders_of(edits: Iterable[Edit]) -> Orders:
+def orders_of(edits: Iterable[TextEdit]) -> Orders:
     return {literal: order for edit in edits for literal, order in edit.orders.items()}
 
 
-def sources(edits: Iterable[Edit]) -> list[Source]:
+def sources(edits: Iterable[TextEdit]) -> list[Source]:
     return sorted({literal.place.source for literal in orders_of(edits)}, key=lambda source: source.name)
 
 
 def arrange(
-    root: Instance,
+    root: ModuleInstance,
     reorders: Iterable[Reorder],
     address: str | None,
     why_not_editable: Callable[[Source], str | None],
-) -> tuple[list[Edit], list[Refusal]]:
+) -> tuple[list[TextEdit], list[Refusal]]:
     """Each reorder in `address` ends up in one edit or one refusal. The others count only if their order matters."""
     refusals: list[Refusal] = []
     located: dict[Reorder, Located] = {}
@@ -57,15 +58,15 @@ def arrange(
     for reorder in reorders:
         try:
             found = locate(root, reorder)
-        except UnfixableError as error:
+        except SourceError as error:
             refusals.append(Refusal(reorder, reorder.order_matters or error.reason, error.place))
             continue
         if reorder.order_matters:
             refusals.append(Refusal(reorder, reorder.order_matters, found.place))
             pinned |= {rank.among: reorder for item in found.items for rank in item.ranks}
-        elif reorder.is_in(address):
+        elif is_within(reorder.address, address):
             located[reorder] = found
-    refusals = [refusal for refusal in refusals if refusal.reorder.is_in(address)]
+    refusals = [refusal for refusal in refusals if is_within(refusal.reorder.address, address)]
 
     def forbidden(literal: Literal) -> str | None:
         if literal in pinned:
@@ -76,7 +77,7 @@ def arrange(
     for reorder, found in located.items():
         try:
             needs[reorder] = _needs(found, reorder.wanted, forbidden)
-        except UnfixableError as error:
+        except SourceError as error:
             refusals.append(Refusal(reorder, error.reason, error.place))
     for refusal in _conflicts(needs):
         refusals.append(refusal)
@@ -84,7 +85,7 @@ def arrange(
     edits = []
     for group in _groups(needs):
         last = _with_additions_last({reorder: located[reorder] for reorder in group}, forbidden)
-        edits.append(Edit(group, last or _orders(needs[reorder] for reorder in group)))
+        edits.append(TextEdit(group, last or _orders(needs[reorder] for reorder in group)))
     return edits, refusals
 
 
@@ -98,15 +99,15 @@ def _needs(found: Located, wanted: Sequence[int], forbidden: Callable[[Literal],
             if isinstance(one.among, Literal):
                 needs.setdefault(one.among, set()).add((one.slot, other.slot))
             elif one.slot > other.slot:
-                raise UnfixableError(*one.among)
+                raise SourceError(*one.among)
             break
     for literal, pairs in needs.items():
         if _order(literal, pairs) is None:
-            raise UnfixableError("the API mixes elements that come from different lists or blocks", literal.place)
+            raise SourceError("the API mixes elements that come from different lists or blocks", literal.place)
         if _moves(pairs) and (reason := forbidden(literal)):
-            raise UnfixableError(reason, literal.place)
+            raise SourceError(reason, literal.place)
     if not any(map(_moves, needs.values())):
-        raise UnfixableError("tfwrap cannot tell which text gives which element", found.place)
+        raise SourceError("tfwrap cannot tell which text gives which element", found.place)
     return needs
 
 
@@ -117,7 +118,7 @@ def _with_additions_last(group: Mapping[Reorder, Located], forbidden: Callable[[
         added = sorted(set(range(len(found.items))).difference(reorder.wanted))
         try:
             needs.append(_needs(found, [*reorder.wanted, *added], forbidden))
-        except UnfixableError:
+        except SourceError:
             return None
     orders = _orders(needs)
     return orders if len(orders) == sum(map(_moves, _merged(needs).values())) else None

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from tfwrap.fix.source import Place, UnfixableError
-from tfwrap.fix.terms import AbsentError, Item, Items, Joined, Shape, Term, as_set, as_sorted, nested
+from tfwrap.config.source import Location, SourceError
+from tfwrap.fix.terms import AbsentError, Joined, Member, Members, Shape, Term, as_set, as_sorted, nested
 
 # A position in the plan leads into a JSON or YAML string as if it were the value that it encodes.
 _TRANSPARENT = ("jsonencode", "yamlencode", "tolist", "tomap", "sensitive", "nonsensitive", "trimspace", "chomp")
@@ -21,7 +21,7 @@ _ON_NUMBERS: dict[str, Callable[[Any, Any], Shape]] = {
 }
 
 
-def call(name: str, arguments: Items, place: Place) -> Shape:
+def call(name: str, arguments: Members, place: Location) -> Shape:
     terms = [item.term for item in arguments.items]
     match name, terms:
         case _, [value] if name in _TRANSPARENT:
@@ -29,22 +29,22 @@ def call(name: str, arguments: Items, place: Place) -> Shape:
         case "jsondecode", [text]:
             return text.content()
         case "concat", _:
-            return Items([item for part in arguments.items for item in nested(part, part.term.items().items)])
+            return Members([item for part in arguments.items for item in nested(part, part.term.items().items)])
         case "flatten", [value]:
-            return Items(_flattened(value.items()))
+            return Members(_flattened(value.items()))
         case "compact", [value]:
-            return Items([item for item in value.items().items if _known(item.term) not in (None, "")])
+            return Members([item for item in value.items().items if _known(item.term) not in (None, "")])
         case "distinct", [value]:
-            firsts: dict[object, Item] = {}
+            firsts: dict[object, Member] = {}
             for item in value.items().items:
                 firsts.setdefault(_known(item.term), item)
-            return Items(list(firsts.values()))
+            return Members(list(firsts.values()))
         case "toset", [value]:
             return as_set(value, place)
         case "sort", [value]:
-            return Items(as_sorted(value, "sort() decides its order", place))
+            return Members(as_sorted(value, "sort() decides its order", place))
         case "keys" | "values", [value]:
-            return Items([Item(key, item.ranks) if name == "keys" else item for key, item in value.entries()])
+            return Members([Member(key, item.ranks) if name == "keys" else item for key, item in value.entries()])
         case "join", [separator, value]:
             return Joined(separator.string(), value.items())
         case "split", [separator, text]:
@@ -65,10 +65,10 @@ def call(name: str, arguments: Items, place: Place) -> Shape:
             return Decimal(len(value.entries()))
         case "contains", [value, wanted]:
             return wanted.scalar() in [item.term.scalar() for item in value.items().items]
-    raise UnfixableError(f"tfwrap cannot follow a list through {name}()", place)
+    raise SourceError(f"tfwrap cannot follow a list through {name}()", place)
 
 
-def operate(symbol: str, operands: list[Term], place: Place) -> Shape:
+def operate(symbol: str, operands: list[Term], place: Location) -> Shape:
     match symbol, operands:
         case "!", [value]:
             return not is_true(value)
@@ -83,17 +83,17 @@ def operate(symbol: str, operands: list[Term], place: Place) -> Shape:
         case _, [left, right] if symbol in _ON_NUMBERS:
             if isinstance(left.shape, Decimal) and isinstance(right.shape, Decimal):
                 return _ON_NUMBERS[symbol](left.shape, right.shape)
-    raise UnfixableError("tfwrap cannot follow this expression", place)
+    raise SourceError("tfwrap cannot follow this expression", place)
 
 
 def is_true(condition: Term) -> bool:
     return condition.string() in ("true", "1")
 
 
-def _flattened(items: Items) -> list[Item]:
+def _flattened(items: Members) -> list[Member]:
     flat = []
     for item in items.items:
-        flat += nested(item, _flattened(item.term.shape)) if isinstance(item.term.shape, Items) else [item]
+        flat += nested(item, _flattened(item.term.shape)) if isinstance(item.term.shape, Members) else [item]
     return flat
 
 
@@ -101,7 +101,7 @@ def _known(term: Term) -> object:
     """Its value if that is a known scalar, and otherwise something that equals nothing else."""
     try:
         return term.scalar()
-    except UnfixableError:
+    except SourceError:
         return term
 
 

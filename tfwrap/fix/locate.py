@@ -1,23 +1,22 @@
 """From a list in the plan to the text that gives its elements their order."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfwrap.fix.reorder import ADDRESS_STEP, Reorder
-from tfwrap.fix.scopes import Instance, Key
-from tfwrap.fix.source import Place, UnfixableError
-from tfwrap.fix.syntax import unescape
-from tfwrap.fix.terms import Item, Items, Term
+from tfwrap.address import parse_address
+from tfwrap.config.source import Location, SourceError
+from tfwrap.fix.outlook import Reorder
+from tfwrap.fix.scopes import ModuleInstance
+from tfwrap.fix.terms import Member, Members, Term
 from tfwrap.plan.values import Unknown, Value, content
 
 
 class Located(NamedTuple):
-    place: Place  # of the argument or the first block, in the resource
-    items: list[Item]  # one for each planned element
+    place: Location  # of the argument or the first block, in the resource
+    items: list[Member]  # one for each planned element
 
 
-def locate(root: Instance, reorder: Reorder) -> Located:
-    """Raises UnfixableError, with the nearest place that is known."""
+def locate(root: ModuleInstance, reorder: Reorder) -> Located:
+    """Raises SourceError, with the nearest place that is known."""
     place = None
     try:
         term, planned = _resource(root, reorder.address), reorder.planned
@@ -26,39 +25,35 @@ def locate(root: Instance, reorder: Reorder) -> Located:
             term, planned = _step(term, planned, step)
         place = term.place
         items = (term.split(reorder.separator) if reorder.separator else term.items()).items
-    except UnfixableError as error:
-        raise UnfixableError(error.reason, error.place or place) from None
+    except SourceError as error:
+        raise SourceError(error.reason, error.place or place) from None
     except RecursionError:
-        raise UnfixableError("its expression is nested too deeply", place) from None
+        raise SourceError("its expression is nested too deeply", place) from None
     if len(items) != len(reorder.elements):
-        raise UnfixableError("tfwrap cannot tell which text gives which element", place)
+        raise SourceError("tfwrap cannot tell which text gives which element", place)
     return Located(place, items)
 
 
-def _resource(instance: Instance, address: str) -> Term:
-    *calls, (kind, _), (name, key) = _steps(address)
-    for call, call_key in calls[1::2]:
-        instance = instance.child(call, call_key)
-    block = instance.module.block("resource", kind, name)
-    return instance.scope.of_instance(block, key).body(block)
-
-
-def _steps(address: str) -> Iterator[tuple[str, Key]]:
-    for name, key in ADDRESS_STEP.findall(address):
-        yield name, unescape(key[2:-2]) if key.startswith('["') else int(key[1:-1]) if key else None
+def _resource(instance: ModuleInstance, address: str) -> Term:
+    parsed = parse_address(address)
+    assert parsed
+    for call, key in parsed.calls:
+        instance = instance.child(call, key)
+    block = instance.module.block("resource", parsed.type, parsed.name)
+    return instance.scope.of_instance(block, parsed.key).body(block)
 
 
 def _step(term: Term, planned: Value, step: str | int) -> tuple[Term, Value]:
     planned = content(planned)
     if isinstance(step, str):
         shape = term.content()
-        if isinstance(shape, Items) and len(shape.items) == 1:  # a block that the plan holds as an object
+        if isinstance(shape, Members) and len(shape.items) == 1:  # a block that the plan holds as an object
             term = shape.items[0].term
         return term.get(step), planned.get(step) if isinstance(planned, dict) else None
     element = planned[step] if isinstance(planned, list) else None
     terms = [item.term for item in term.items().items]
     if not terms:
-        raise UnfixableError("the configuration does not set it", term.place)
+        raise SourceError("the configuration does not set it", term.place)
     # The plan lists the members of a set in an order of its own, so the index only breaks a tie.
     best = max(range(len(terms)), key=lambda index: (_agreement(terms[index], element), index == step))
     return terms[best], element
@@ -75,5 +70,5 @@ def _agreement(term: Term, planned: Value) -> int:
         if planned is None or isinstance(planned, Unknown):
             return 0
         return 1 if term.string() == str(planned) else -1
-    except UnfixableError:
+    except SourceError:
         return 0

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from tfwrap.config.source import Location, Source
 from tfwrap.fix.arrange import Refusal
 from tfwrap.fix.permute import Orders, joined, pieces
-from tfwrap.fix.source import Place, Source
 from tfwrap.plan.values import Secret, Value
 from tfwrap.render.identity import Identities
 
@@ -48,7 +48,7 @@ def _is_sorted(values: list[Value]) -> bool:
     return len(texts) == len(values) and len(set(texts)) > 1 and texts == sorted(texts)
 
 
-def _after_edits(place: Place, written: Orders) -> Place:
+def _after_edits(place: Location, written: Orders) -> Location:
     source, offset = place.source, 0
     spans = pieces(source, written)
     for start, end in spans:
@@ -56,4 +56,4 @@ def _after_edits(place: Place, written: Orders) -> Place:
             offset += place.start - start
             break
         offset += end - start
-    return Place(Source(source.name, source.path, joined(source.data, spans)), offset, offset)
+    return Location(Source(source.name, source.path, joined(source.data, spans)), offset, offset)

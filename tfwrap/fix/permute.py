@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tfwrap.fix.source import Literal, Slot, Source, Span
+from tfwrap.config.source import Literal, Slot, Source, Span
 
 Orders = Mapping[Literal, Sequence[int]]
 """For each slot of a literal, the index of the slot whose text is to stand there."""

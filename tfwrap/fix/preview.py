@@ -11,28 +11,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
+from tfwrap.address import unescape
+from tfwrap.config.source import Source, Span
 from tfwrap.errors import printable
-from tfwrap.fix.arrange import Edit, orders_of, sources
+from tfwrap.fix.arrange import TextEdit, orders_of, sources
 from tfwrap.fix.permute import joined, pieces
-from tfwrap.fix.source import Source, Span
-from tfwrap.fix.syntax import unescape
 from tfwrap.plan.values import Document, Secret, Value, walk
 
 CONTEXT_LINES = 3
 MASK = "(not shown)"
-SENSITIVE = "(not shown, because the list is sensitive)"
+SENSITIVE_LIST = "(not shown, because the list is sensitive)"
 # In a heredoc: a JSON string or number, or else a line.
 _PHRASE = re.compile(rb'[^\s"{}\[\],:](?:[^"\n]*[^\s"{}\[\],:])?')
 
 
-def preview(edits: Sequence[Edit]) -> Iterator[str]:
+def preview(edits: Sequence[TextEdit]) -> Iterator[str]:
     """The lines of a unified diff, safe to print."""
     for source in sources(edits):
         yield from (f"--- {printable(source.name)}", f"+++ {printable(source.name)}")
         yield from _hunks(source, edits)
 
 
-def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[str]:
+def _hunks(source: Source, edits: Sequence[TextEdit]) -> Iterator[str]:
     spans = pieces(source, orders_of(edits))
     extents = [
         (Span(literal.slots[0].floor, literal.slots[-1].ceiling), edit)
@@ -44,7 +44,7 @@ def _hunks(source: Source, edits: Sequence[Edit]) -> Iterator[str]:
     old, new = (_Lines(source, hidden, side) for side in ([Span(0, len(source.data))], spans))
     for first, last in _line_ranges(source, (extent for extent, _ in extents)):
         if old.is_hidden(first, last):
-            yield from (f"@@ -{first + 1},{last - first} +{first + 1},{last - first} @@", f" {SENSITIVE}")
+            yield from (f"@@ -{first + 1},{last - first} +{first + 1},{last - first} @@", f" {SENSITIVE_LIST}")
             continue
         # The lines around a row of blocks are other arguments, and only worth showing whole.
         first += old.identities[first] == new.identities[first] and MASK in old.shown(first)
@@ -99,7 +99,7 @@ def _line_ranges(source: Source, extents: Iterable[Span]) -> list[tuple[int, int
     return ranges
 
 
-def _hidden(source: Source, extents: list[tuple[Span, Edit]]) -> bytes:
+def _hidden(source: Source, extents: list[tuple[Span, TextEdit]]) -> bytes:
     """For each byte of the source, 1 if it must not be printed."""
     hidden = bytearray(len(source.data))
 

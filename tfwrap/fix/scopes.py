@@ -7,45 +7,42 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache, partial
 
+from tfwrap.address import InstanceKey
+from tfwrap.config.modules import Files, Module
+from tfwrap.config.source import Literal, Location, SourceError
+from tfwrap.config.syntax import Block, Expression, Syntax, parse_json
+from tfwrap.config.variables import RootVariables
 from tfwrap.fix.functions import call, is_true, operate
-from tfwrap.fix.modules import Files, Module
-from tfwrap.fix.source import Literal, Place, UnfixableError
-from tfwrap.fix.syntax import Block, Expression, Kind, parse_json
-from tfwrap.fix.terms import Item, Items, Shape, Term, Text, nested, ranked
-from tfwrap.fix.types import converted
-from tfwrap.fix.variables import RootVariables
-
-Key = str | int | None
-"""Of an instance: by for_each, by count, or neither."""
+from tfwrap.fix.terms import Member, Members, Shape, Term, Text, as_set, nested, ranked
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
-class Instance:
+class ModuleInstance:
     """One instance of a module. `given` finds what its caller, or the user, gives a variable."""
 
     def __init__(self, files: Files, module: Module, given: Callable[[Block], Term | None]) -> None:
         self.files = files
         self.module = module
         self._given = given
-        self.scope = Scope(self, {})
+        self.scope = Bindings(self, {})
         self.child = cache(self._child)
         self.lookup = cache(self._lookup)
 
     @classmethod
-    def root(cls, files: Files, variables: RootVariables) -> Instance:
+    def root(cls, files: Files, variables: RootVariables) -> ModuleInstance:
         def given(variable: Block) -> Term | None:
             value = variables.given(variable)
             return root.scope.term(value) if value else None
 
-        root: Instance = cls(files, files.module(""), given)
+        root: ModuleInstance = cls(files, files.module(""), given)
         return root
 
-    def _child(self, name: str, key: Key) -> Instance:
+    def _child(self, name: str, key: InstanceKey) -> ModuleInstance:
         block = self.module.block("module", name)
         arguments = self.scope.of_instance(block, key).body(block).fields()
         module = self.files.module(f"{self.module.key}.{name}".removeprefix("."))
-        return Instance(self.files, module, lambda variable: arguments.get(variable.labels[0]))
+        return ModuleInstance(self.files, module, lambda variable: arguments.get(variable.labels[0]))
 
     def _lookup(self, root: str, name: str) -> Term | None:
         """The value of ROOT.NAME, if the text holds it."""
@@ -61,16 +58,16 @@ class Instance:
         if value and value.shape is None and "nullable" in declared and not is_true(declared["nullable"]):
             value = None
         if not (value := value or declared.get("default")):
-            raise UnfixableError(f"no file sets var.{block.labels[0]}", block.place)
+            raise SourceError(f"no file sets var.{block.labels[0]}", block.place)
         return converted(value, block.body.attributes.get("type"), self.scope.term)
 
     def _outputs(self, block: Block) -> Term:
-        def of_instance(key: Key) -> Shape:
+        def of_instance(key: InstanceKey) -> Shape:
             child = self.child(block.labels[0], key)
             outputs = [output for output in child.module.blocks.values() if output.type == "output"]
             return {output.labels[0]: child.scope.body(output).get("value") for output in outputs}
 
-        keys: list[Key]
+        keys: list[InstanceKey]
         if "for_each" in block.body.attributes:
             keys = [key.string() for key, _ in self.scope.term(block.body.attributes["for_each"]).entries()]
         elif "count" in block.body.attributes:
@@ -82,23 +79,23 @@ class Instance:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Bindings:
     """`names` are those that `for`, `dynamic`, `for_each` and `count` bind."""
 
-    instance: Instance
+    instance: ModuleInstance
     names: Mapping[str, Term]
 
     def term(self, expression: Expression) -> Term:
         return Term(expression.place, partial(self._shape, expression))
 
-    def of_instance(self, block: Block, key: Key) -> Scope:
+    def of_instance(self, block: Block, key: InstanceKey) -> Bindings:
         """The scope inside one instance of a resource or module call."""
         if isinstance(key, int):
             return self._with({"count": Term.of(block.place, {"index": Term.of(block.place, Decimal(key))})})
         if key is None or "for_each" not in block.body.attributes:
             return self
         each = self.term(block.body.attributes["for_each"])
-        value = Term(each.place, lambda: key if isinstance(each.shape, Items) else each.get(key).shape)
+        value = Term(each.place, lambda: key if isinstance(each.shape, Members) else each.get(key).shape)
         return self._with({"each": Term.of(each.place, {"key": Term.of(each.place, key), "value": value})})
 
     def body(self, block: Block) -> Term:
@@ -109,21 +106,21 @@ class Scope:
         fields = {name: Term(blocks[0].place, partial(self._blocks, blocks)) for name, blocks in by_type.items()}
         return Term.of(block.place, fields | {name: self.term(value) for name, value in block.body.attributes.items()})
 
-    def _with(self, names: Mapping[str, Term]) -> Scope:
+    def _with(self, names: Mapping[str, Term]) -> Bindings:
         return replace(self, names={**self.names, **names})
 
-    def _blocks(self, blocks: list[Block]) -> Items:
+    def _blocks(self, blocks: list[Block]) -> Members:
         literal = Literal.of(blocks[0].place.source, [block.slot for block in blocks])
-        items: list[Item] = []
+        items: list[Member] = []
         for block, item in zip(blocks, ranked(literal, map(self.body, blocks)).items, strict=True):
             items += nested(item, self._dynamic(block)) if block.type == "dynamic" else [item]
-        return Items(items)
+        return Members(items)
 
-    def _dynamic(self, block: Block) -> list[Item]:
+    def _dynamic(self, block: Block) -> list[Member]:
         iterator = block.body.attributes.get("iterator")
         name = iterator.name if iterator else block.sets
         return [
-            Item(self._with({name: Term.of(block.place, {"key": key, "value": value})}).body(content), ranks)
+            Member(self._with({name: Term.of(block.place, {"key": key, "value": value})}).body(content), ranks)
             for key, (value, ranks) in self.body(block).get("for_each").entries()
             for content in block.body.blocks
         ]
@@ -131,50 +128,50 @@ class Scope:
     def _shape(self, expression: Expression) -> Shape:
         name, place, parts = expression.name, expression.place, list(map(self.term, expression.parts))
         match expression.kind:
-            case Kind.CONSTANT:
+            case Syntax.CONSTANT:
                 return _CONSTANTS[name] if name in _CONSTANTS else Decimal(name)
-            case Kind.TEXT:
+            case Syntax.TEXT:
                 return name
-            case Kind.STRING | Kind.HEREDOC:
+            case Syntax.STRING | Syntax.HEREDOC:
                 return self._string(expression, parts)
-            case Kind.TUPLE:
+            case Syntax.TUPLE:
                 return _row(expression, parts)
-            case Kind.OBJECT:
+            case Syntax.OBJECT:
                 return _object(list(zip(parts[::2], parts[1::2], strict=True)))
-            case Kind.NAME if name in self.names:
+            case Syntax.NAME if name in self.names:
                 return self.names[name].shape
-            case Kind.INDEX:
+            case Syntax.INDEX:
                 return self._index(expression, *parts)
-            case Kind.SPLAT:
-                return Items([Item(_descend(term, parts[1:]), ranks) for term, ranks in parts[0].items().items])
-            case Kind.CALL if name in ("file", "templatefile"):
+            case Syntax.SPLAT:
+                return Members([Member(_descend(term, parts[1:]), ranks) for term, ranks in parts[0].items().items])
+            case Syntax.CALL if name in ("file", "templatefile"):
                 return self._file(*parts)
-            case Kind.CALL:
+            case Syntax.CALL:
                 return call(name, parts[0].items() if expression.spread else _row(expression, parts), place)
-            case Kind.OPERATION:
+            case Syntax.OPERATION:
                 return operate(name, parts, place)
-            case Kind.CONDITIONAL:
+            case Syntax.CONDITIONAL:
                 return _branch(*parts)
-            case Kind.FOR_TUPLE:
-                return Items(
-                    [Item(scope.term(expression.parts[1]), item.ranks) for scope, item in self._for(expression)]
+            case Syntax.FOR_TUPLE:
+                return Members(
+                    [Member(scope.term(expression.parts[1]), item.ranks) for scope, item in self._for(expression)]
                 )
-            case Kind.FOR_OBJECT if not expression.spread:
+            case Syntax.FOR_OBJECT if not expression.spread:
                 key, value = expression.parts[1:3]
                 return _object([(scope.term(key), scope.term(value)) for scope, _ in self._for(expression)])
-        raise UnfixableError("tfwrap cannot follow this expression", place)
+        raise SourceError("tfwrap cannot follow this expression", place)
 
     def _string(self, expression: Expression, parts: list[Term]) -> Shape:
-        written = [part for part in expression.parts if part.kind is not Kind.TEXT or part.name.strip()]
-        if len(written) == 1 and written[0].kind is not Kind.TEXT:
+        written = [part for part in expression.parts if part.kind is not Syntax.TEXT or part.name.strip()]
+        if len(written) == 1 and written[0].kind is not Syntax.TEXT:
             return self._shape(written[0])  # "${x}" is x itself
 
         def value() -> str:
             return "".join(part.string() for part in parts)
 
-        if expression.kind is Kind.HEREDOC:
+        if expression.kind is Syntax.HEREDOC:
             text, place = expression.place.text, expression.place
-            content = Place(place.source, place.start + text.index(b"\n") + 1, place.start + text.rindex(b"\n") + 1)
+            content = Location(place.source, place.start + text.index(b"\n") + 1, place.start + text.rindex(b"\n") + 1)
             return Text(value, document=cache(lambda: self.term(parse_json(content, template=True))))
         is_plain = len(parts) == 1 and parts[0].place.text == expression.parts[0].name.encode(errors="replace")
         return Text(value, parts[0].place if is_plain else None)
@@ -182,13 +179,13 @@ class Scope:
     def _file(self, path: Term, variables: Term | None = None) -> Text:
         files = self.instance.files
         place = files.whole(files.workdir.path / path.string())
-        scope = Scope(self.instance, variables.fields() if variables else {})
+        scope = Bindings(self.instance, variables.fields() if variables else {})
         document = cache(lambda: scope.term(parse_json(place, template=variables is not None)))
         return Text(lambda: place.text.decode(errors="replace"), document=document)
 
     def _index(self, expression: Expression, collection: Term, key: Term) -> Shape:
         root = expression.parts[0]
-        if root.kind is not Kind.NAME or root.name in self.names:
+        if root.kind is not Syntax.NAME or root.name in self.names:
             return collection.get(key.string()).shape
         workdir = self.instance.files.workdir
         match root.name, key.string():
@@ -200,25 +197,25 @@ class Scope:
                 return workdir.workspace
         if found := self.instance.lookup(root.name, key.string()):
             return found.shape
-        raise UnfixableError(f"it comes from {root.name}.{key.string()}", expression.place)
+        raise SourceError(f"it comes from {root.name}.{key.string()}", expression.place)
 
-    def _for(self, expression: Expression) -> list[tuple[Scope, Item]]:
+    def _for(self, expression: Expression) -> list[tuple[Bindings, Member]]:
         """The scope of each round that passes the condition. One that cannot be worked out is taken to pass."""
         key_name, value_name = expression.name.split(",")
-        conditions = expression.parts[2 if expression.kind is Kind.FOR_TUPLE else 3 :]
+        conditions = expression.parts[2 if expression.kind is Syntax.FOR_TUPLE else 3 :]
         rounds = []
         for key, item in self.term(expression.parts[0]).entries():
             scope = self._with({key_name: key, value_name: item.term})
             try:
                 passes = all(is_true(scope.term(condition)) for condition in conditions)
-            except UnfixableError:
+            except SourceError:
                 passes = True
             rounds += [(scope, item)] if passes else []
         return rounds
 
 
-def _row(expression: Expression, parts: list[Term]) -> Items:
-    return ranked(Literal.of(expression.place.source, expression.slots), parts) if parts else Items([])
+def _row(expression: Expression, parts: list[Term]) -> Members:
+    return ranked(Literal.of(expression.place.source, expression.slots), parts) if parts else Members([])
 
 
 def _object(members: list[tuple[Term, Term]]) -> dict[str, Term]:
@@ -227,7 +224,7 @@ def _object(members: list[tuple[Term, Term]]) -> dict[str, Term]:
     for key, value in members:
         try:
             fields[key.string()] = value
-        except UnfixableError as error:
+        except SourceError as error:
             cause = error
     if cause and not fields:
         raise cause
@@ -242,9 +239,40 @@ def _branch(condition: Term, then: Term, otherwise: Term) -> Shape:
     """If the condition is not known, a branch that is empty cannot be the one that holds a reorder."""
     try:
         chosen = then if is_true(condition) else otherwise
-    except UnfixableError:
-        filled = [term for term in (then, otherwise) if term.shape not in (None, {}, Items([]))]
+    except SourceError:
+        filled = [term for term in (then, otherwise) if term.shape not in (None, {}, Members([]))]
         if len(filled) != 1:
-            raise UnfixableError("it depends on a condition that tfwrap cannot work out", condition.place) from None
+            raise SourceError("it depends on a condition that tfwrap cannot work out", condition.place) from None
         chosen = filled[0]
     return chosen.shape
+
+
+def converted(term: Term, declared: Expression | None, evaluate: Callable[[Expression], Term]) -> Term:
+    """`evaluate` is for the defaults inside the type."""
+    if declared is None or declared.kind is not Syntax.CALL or not declared.parts:
+        return term
+    name, inner, place = declared.name, declared.parts[0], declared.place
+
+    def attribute(key: str, kind: Expression) -> Term:
+        def given() -> Shape:
+            value = term.fields().get(key)
+            if (value is None or value.shape is None) and kind.name == "optional" and len(kind.parts) > 1:
+                value = evaluate(kind.parts[1])
+            return value.shape if value else None
+
+        return converted(Term(term.place, given), kind.parts[0] if kind.name == "optional" else kind, evaluate)
+
+    def shape() -> Shape:
+        if term.shape is None:
+            return None
+        if name in ("list", "set"):
+            items = (as_set(term, place) if name == "set" else term.items()).items
+            return Members([Member(converted(item.term, inner, evaluate), item.ranks) for item in items], name == "set")
+        if name == "map":
+            return {key: converted(value, inner, evaluate) for key, value in term.fields().items()}
+        if name == "object":
+            keys = [evaluate(key).string() for key in inner.parts[::2]]
+            return {key: attribute(key, kind) for key, kind in zip(keys, inner.parts[1::2], strict=True)}
+        return term.shape
+
+    return Term(term.place, shape)

@@ -12,14 +12,14 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from tfwrap.fix.source import Literal, Place, Slot, UnfixableError
+from tfwrap.config.source import Literal, Location, Slot, SourceError
 
 
 class Sorted(NamedTuple):
     """Stands in for a literal where Terraform decides the order."""
 
     reason: str
-    place: Place
+    place: Location
 
 
 class Rank(NamedTuple):
@@ -27,15 +27,15 @@ class Rank(NamedTuple):
     slot: int
 
 
-class Item(NamedTuple):
+class Member(NamedTuple):
     """Items are in the order of their `ranks`, which go from the outermost literal inwards."""
 
     term: Term
     ranks: tuple[Rank, ...]
 
 
-class Items(NamedTuple):
-    items: list[Item]
+class Members(NamedTuple):
+    items: list[Member]
     is_set: bool = False
 
 
@@ -44,29 +44,29 @@ class Text:
     """A string that is written out. `place` lies between its quotes, unless it holds escapes or interpolations."""
 
     value: Callable[[], str]
-    place: Place | None = None
+    place: Location | None = None
     document: Callable[[], Term] | None = None  # its content, read as JSON
 
 
 @dataclass(frozen=True)
 class Joined:
     separator: str
-    parts: Items
+    parts: Members
 
 
 Scalar: TypeAlias = "str | Decimal | bool | None"
-Shape: TypeAlias = "Scalar | Text | Joined | Items | dict[str, Term]"
+Shape: TypeAlias = "Scalar | Text | Joined | Members | dict[str, Term]"
 
 
 class Term:
-    """An expression in its scope, worked out only as far as it is asked. Asking may raise UnfixableError."""
+    """An expression in its scope, worked out only as far as it is asked. Asking may raise SourceError."""
 
-    def __init__(self, place: Place, compute: Callable[[], Shape]) -> None:
+    def __init__(self, place: Location, compute: Callable[[], Shape]) -> None:
         self.place = place
         self._compute = compute
 
     @classmethod
-    def of(cls, place: Place, shape: Shape) -> Term:
+    def of(cls, place: Location, shape: Shape) -> Term:
         return cls(place, lambda: shape)
 
     @cached_property
@@ -79,7 +79,7 @@ class Term:
             return shape.value()
         if isinstance(shape, Joined):
             return shape.separator.join(item.term.string() for item in shape.parts.items)
-        if isinstance(shape, (Items, dict)):
+        if isinstance(shape, (Members, dict)):
             raise self.unknown()
         return shape
 
@@ -93,8 +93,8 @@ class Term:
         """The shape, or for a string that of the JSON in it."""
         return self.shape.document().shape if isinstance(self.shape, Text) and self.shape.document else self.shape
 
-    def items(self) -> Items:
-        if not isinstance(content := self.content(), Items):
+    def items(self) -> Members:
+        if not isinstance(content := self.content(), Members):
             raise self.unknown()
         return content
 
@@ -108,11 +108,11 @@ class Term:
         content = self.content()
         if isinstance(content, dict) and key in content:
             return content[key]
-        if isinstance(content, Items) and key.isdecimal() and int(key) < len(content.items):
+        if isinstance(content, Members) and key.isdecimal() and int(key) < len(content.items):
             return content.items[int(key)].term
         raise AbsentError("the configuration does not set it", self.place)
 
-    def entries(self) -> list[tuple[Term, Item]]:
+    def entries(self) -> list[tuple[Term, Member]]:
         """Each key with its item, in the order in which `for` and `dynamic` go through them."""
         if isinstance(self.shape, dict):
             keys = sorted(self.shape)
@@ -122,12 +122,12 @@ class Term:
         items, is_set = self.items()
         return [(item.term if is_set else Term.of(self.place, Decimal(at)), item) for at, item in enumerate(items)]
 
-    def split(self, separator: str) -> Items:
+    def split(self, separator: str) -> Members:
         shape = self.shape
         if isinstance(shape, Joined) and shape.separator == separator:
             return shape.parts
         if not (isinstance(shape, Text) and shape.place and separator):
-            raise UnfixableError("it is not a plain string or a join()", self.place)
+            raise SourceError("it is not a plain string or a join()", self.place)
         slots, at = [], shape.place.start
         for part in shape.place.text.split(separator.encode()):
             # In "a, b" the blank belongs to the comma.
@@ -137,30 +137,30 @@ class Term:
         parts = [Term.of(shape.place, part) for part in shape.value().split(separator)]
         return ranked(Literal.of(shape.place.source, slots), parts)
 
-    def unknown(self) -> UnfixableError:
-        return UnfixableError("tfwrap cannot follow this expression", self.place)
+    def unknown(self) -> SourceError:
+        return SourceError("tfwrap cannot follow this expression", self.place)
 
 
-class AbsentError(UnfixableError):
+class AbsentError(SourceError):
     """A key that is known not to be there, as `try` and `lookup` must tell from one that cannot be followed."""
 
 
-def ranked(among: Literal | Sorted, terms: Iterable[Term]) -> Items:
-    return Items([Item(term, (Rank(among, slot),)) for slot, term in enumerate(terms)])
+def ranked(among: Literal | Sorted, terms: Iterable[Term]) -> Members:
+    return Members([Member(term, (Rank(among, slot),)) for slot, term in enumerate(terms)])
 
 
-def nested(outer: Item, inner: Iterable[Item]) -> list[Item]:
+def nested(outer: Member, inner: Iterable[Member]) -> list[Member]:
     """The items that take the place of `outer` in its list."""
-    return [Item(item.term, outer.ranks + item.ranks) for item in inner]
+    return [Member(item.term, outer.ranks + item.ranks) for item in inner]
 
 
-def as_sorted(term: Term, reason: str, place: Place) -> list[Item]:
+def as_sorted(term: Term, reason: str, place: Location) -> list[Member]:
     """The items in Terraform's order for strings; any others stay as they are written."""
     terms = [item.term for item in term.items().items]
-    with suppress(UnfixableError):
+    with suppress(SourceError):
         terms = sorted(terms, key=Term.string)
     return ranked(Sorted(reason, place), terms).items
 
 
-def as_set(term: Term, place: Place) -> Items:
-    return Items(as_sorted(term, "it passes through a set, which Terraform sorts", place), is_set=True)
+def as_set(term: Term, place: Location) -> Members:
+    return Members(as_sorted(term, "it passes through a set, which Terraform sorts", place), is_set=True)

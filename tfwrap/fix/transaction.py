@@ -1,4 +1,4 @@
-"""Edits to the user's files that are undone on every way out, unless they are kept."""
+"""Editing the user's files: which ones may be edited, and undoing an edit on every way out unless it is kept."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from tfwrap.config.source import Source
 from tfwrap.errors import TfwrapError, warn
 from tfwrap.fix.permute import Orders, joined, pieces
-from tfwrap.fix.source import Source
-from tfwrap.terraform.detached import start_detached
+from tfwrap.process.scratch import start_detached
+from tfwrap.process.workdir import Workdir, repository_of
+from tfwrap.units.terragrunt import cache_around
 
 
 class Transaction:
@@ -110,3 +112,21 @@ def _read(path: Path) -> bytes | None:
         return path.read_bytes()
     except OSError:
         return None
+
+
+def why_not_editable(source: Source, workdir: Workdir) -> str | None:
+    if source.path is None:
+        return "it is not set in a file"
+    folders, root = source.path.parents, workdir.path.resolve()
+    if cache_around(source.path.parent):
+        return "the file is a copy in Terragrunt's cache"
+    if (workdir.data_dir / "modules").resolve() in folders or any(folder.name == ".terraform" for folder in folders):
+        return "the file belongs to a downloaded module"
+    if repository := repository_of(root):
+        if repository_of(source.path.parent) != repository:
+            return "the file is outside this repository"
+    elif root not in folders:
+        return "the file is outside the working directory, which is in no Git repository"
+    if not all(os.access(path, os.W_OK) for path in (source.path, source.path.parent)):
+        return "the file is read-only"
+    return None

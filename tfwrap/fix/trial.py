@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from tfwrap.config.source import Location, SourceError
 from tfwrap.errors import PlanError
-from tfwrap.fix.arrange import Edit, Refusal, orders_of, sources
+from tfwrap.fix.arrange import Refusal, TextEdit, orders_of, sources
 from tfwrap.fix.locate import locate
-from tfwrap.fix.reorder import Reorder
-from tfwrap.fix.scopes import Instance
-from tfwrap.fix.source import Place, UnfixableError
-from tfwrap.fix.survey import Survey
+from tfwrap.fix.outlook import Outlook, Reorder
+from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.transaction import Transaction
-from tfwrap.plan.fingerprint import fingerprint
+from tfwrap.plan.values import fingerprint
 from tfwrap.render.style import count, listing
 
 FUTILE = "moving this text did not end the reorder"
@@ -21,17 +20,17 @@ class Trial:
     """One plan is enough if all edits pass. Otherwise they are halved until those that fail stand alone."""
 
     def __init__(
-        self, root: Instance, first: Survey, refusals: list[Refusal], plan_again: Callable[[], Survey]
+        self, root: ModuleInstance, first: Outlook, refusals: list[Refusal], plan_again: Callable[[], Outlook]
     ) -> None:
         self._root = root
         self._first = first
         self._plan_again = plan_again
-        self.kept: list[Edit] = []
+        self.kept: list[TextEdit] = []
         self._refusals = [*refusals]
         self._unsteady: set[Reorder] = set()
         self._last = first  # the plan with the kept edits
 
-    def run(self, edits: Sequence[Edit]) -> None:
+    def run(self, edits: Sequence[TextEdit]) -> None:
         """On any exception, every file gets its bytes back."""
         with Transaction(sources(edits)) as transaction:
             batches = [list(edits)]
@@ -62,7 +61,7 @@ class Trial:
         rest = f"has {count(len(pending), 'change')} left" if pending else "now has no changes"
         return f"Edited {listing([source.name for source in sources(self.kept)])}. The plan {rest}."
 
-    def _try(self, batch: list[Edit]) -> list[list[Edit]]:
+    def _try(self, batch: list[TextEdit]) -> list[list[TextEdit]]:
         """Keeps or refuses what this plan settles, and returns the batches that need another."""
         written = [*self.kept, *batch]
         try:
@@ -83,25 +82,25 @@ class Trial:
         self.kept, self._last = written, second
         return []
 
-    def _halve(self, batch: list[Edit], reason: str) -> list[list[Edit]]:
+    def _halve(self, batch: list[TextEdit], reason: str) -> list[list[TextEdit]]:
         if len(batch) > 1:
             return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
         self._refusals += [Refusal(reorder, reason, _place(batch[0])) for reorder in batch[0].reorders]
         return []
 
-    def _still_reordered(self, second: Survey) -> dict[Reorder, Reorder]:
+    def _still_reordered(self, second: Outlook) -> dict[Reorder, Reorder]:
         """The first plan's reorders that `second` has too, each with its counterpart."""
         by_spot = {spot: reorder for reorder, spot in second.reorders.items()}
         return {reorder: by_spot[spot] for reorder, spot in self._first.reorders.items() if spot in by_spot}
 
-    def _may_follow(self, address: str, edits: list[Edit], second: Survey) -> bool:
+    def _may_follow(self, address: str, edits: list[TextEdit], second: Outlook) -> bool:
         """False for a resource whose API has just shuffled a list that no edit has touched."""
         reorders = [reorder for reorder in second.reorders if reorder.address == address]
         if not reorders or address in second.edited:
             return True
         try:
             used = {rank.among for r in reorders for item in locate(self._root, r).items for rank in item.ranks}
-        except UnfixableError:
+        except SourceError:
             return True
         return not used.isdisjoint(orders_of(edits))
 
@@ -110,5 +109,5 @@ def _api_order(reorder: Reorder) -> list[object]:
     return list(map(fingerprint, reorder.returned))
 
 
-def _place(edit: Edit) -> Place:
+def _place(edit: TextEdit) -> Location:
     return next(iter(edit.orders)).place

@@ -8,16 +8,16 @@ from tfwrap.errors import PlanError
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import Document, Value, walk
 from tfwrap.plantext.entries import TextEntry, body_entries
-from tfwrap.plantext.text import Block, Part, PlanText, block_key
+from tfwrap.plantext.text import Part, PlanText, TextBlock, block_key
 
 _SYMBOLS = {"update": ("~",), "create": ("+",), "delete": ("-",), "replace": ("-/+", "+/-"), "read": ("<=",)}
 _PLAIN_SCALAR = r'"([^"\\]*)"|(-?\d{1,15})'
 _SCALAR_LINE = re.compile(rf"(?:{_PLAIN_SCALAR})(?: -> (?:{_PLAIN_SCALAR}|null))?,?")
 
 
-def blocks_of(plan: Plan, text: PlanText) -> dict[Change, Block]:
+def blocks_of(plan: Plan, text: PlanText) -> dict[Change, TextBlock]:
     """The block of each change and drift that has one."""
-    found: dict[Change, Block] = {}
+    found: dict[Change, TextBlock] = {}
     for part, changes in ((Part.ACTION, plan.changes), (Part.DRIFT, plan.drift)):
         printed = {block.key: block for block in text.blocks(part)}
         found |= {change: printed[key] for change in changes if (key := block_key(change)) in printed}
@@ -59,7 +59,7 @@ def _may_lack_block(change: Change, text: PlanText) -> bool:
     return any(line.lstrip().startswith(f"# {change.address} ") for line in text.unread_lines)
 
 
-def check_same_values(change: Change, text: PlanText, block: Block) -> None:
+def check_same_values(change: Change, text: PlanText, block: TextBlock) -> None:
     """Raises if a changed line shows a value that the change does not hold. For text that a user brings."""
     held = {str(item) for item in _scalars([change.values.before, change.values.after])}
     if not held.issuperset(_changed_scalars(body_entries(text, block))):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tfwrap.align.pairing import is_composite
-from tfwrap.align.tree import Diff, Edit, Kind, ListDiff, ObjectDiff, SecretDiff, children
+from tfwrap.align.tree import Diff, Edit, EditKind, ListDiff, ObjectDiff, SecretDiff, children
 from tfwrap.plan.values import Unknown, Value, is_zero, unwrap
 from tfwrap.report.model import Counts
 
@@ -28,9 +28,9 @@ def count_changes(diff: ObjectDiff) -> Counts:
 def _by_key(diff: Diff) -> dict[str, Diff]:
     """A map's differences, also where the whole map comes or goes."""
     if isinstance(diff, Edit) and diff.before is None and isinstance(diff.after, dict):
-        return {key: Edit(None, value, Kind.ADDED, diff.real) for key, value in diff.after.items()}
+        return {key: Edit(None, value, EditKind.ADDED, diff.real) for key, value in diff.after.items()}
     if isinstance(diff, Edit) and diff.after is None and isinstance(diff.before, dict):
-        return {key: Edit(value, None, Kind.REMOVED, diff.real) for key, value in diff.before.items()}
+        return {key: Edit(value, None, EditKind.REMOVED, diff.real) for key, value in diff.before.items()}
     return diff.fields if isinstance(diff, ObjectDiff) else {}
 
 

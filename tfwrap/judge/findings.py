@@ -5,13 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from tfwrap.align.compare import compare, compare_objects
-from tfwrap.align.context import Context
-from tfwrap.align.explaining import explaining_place
-from tfwrap.align.known_bugs import KnownBugs
+from tfwrap.align.context import Context, KnownBugs, explaining_place
 from tfwrap.align.tree import FoundList, ObjectDiff, find_lists
 from tfwrap.judge.counts import count_changes
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Path
+from tfwrap.plan.values import FieldPath
 from tfwrap.proof.decide import Decision, scope_of
 from tfwrap.proof.excuses import Excuse
 from tfwrap.proof.kinds.read_only import configured_field
@@ -29,7 +27,7 @@ class Finding:
     diff: ObjectDiff | None = None  # None unless the change has a before and an after
     lists: list[FoundList] = field(default_factory=list)
     explained: list[Excuse] = field(default_factory=list)  # the known bugs that any rule describes, live or not
-    folded: list[Path] = field(default_factory=list)  # the places of those that give way to a real change
+    folded: list[FieldPath] = field(default_factory=list)  # the places of those that give way to a real change
 
     @property
     def excuses(self) -> list[Excuse]:
@@ -60,7 +58,7 @@ def find(
     decision: Decision,
     *,
     inputs_known: Callable[[], bool] = lambda: True,
-    sets: Callable[[], Set[Path]] = frozenset,
+    sets: Callable[[], Set[FieldPath]] = frozenset,
     may_fold: bool = True,
 ) -> Finding:
     """Align the change and give it its verdict. A hidden change is never called mixed or changed."""

@@ -1,21 +1,22 @@
 """What the Report keeps of a finding."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tfwrap.align.tree import DocumentDiff, Edit, FoundList, Kind, ListDiff, nodes
+from tfwrap.align.tree import DocumentDiff, Edit, EditKind, FoundList, ListDiff, Noise, nodes
 from tfwrap.errors import PlanError
-from tfwrap.judge.citations import citations_in_view, citations_of_excuses
 from tfwrap.judge.counts import count_changes
 from tfwrap.judge.findings import Finding
 from tfwrap.plan.model import Change
 from tfwrap.plan.values import Value
-from tfwrap.proof.excuses import Excuse
+from tfwrap.proof.excuses import Cause, Excuse, Obstacle
 from tfwrap.proof.knock_ons import all_have
-from tfwrap.proof.obstacles import Cause, Obstacle
 from tfwrap.proof.place import Place, root_place
-from tfwrap.report.model import RULE_CAUSES, Counts, Item, ListChange, Verdict
+from tfwrap.report.model import RULE_CAUSES, Citation, Counts, Item, ListChange, Verdict
 from tfwrap.report.redact import redact, without_secrets
+from tfwrap.rules.selection import CheckedRule, Status
+from tfwrap.rules.versions import parse_version
 
 
 def item_for(finding: Finding, *, may_hide: bool, with_created: bool) -> Item:
@@ -134,8 +135,43 @@ def _is_only_noise(finding: Finding, obstacle: Obstacle) -> bool:
     if finding.verdict is not Verdict.REORDER or obstacle.cause not in RULE_CAUSES or not finding.diff:
         return False
     for node in nodes(finding.diff):
-        if isinstance(node, Edit) and (node.kind is not Kind.EMPTIED or node.before != ""):
+        if isinstance(node, Edit) and (node.kind is not EditKind.EMPTIED or node.before != ""):
             return False
         if (isinstance(node, ListDiff) and node.separator) or (isinstance(node, DocumentDiff) and node.form != "json"):
             return False
     return True
+
+
+def citations_of_excuses(finding: Finding, excuses: list[Excuse]) -> tuple[Citation, ...]:
+    used = (finding.selection.by_rule[excuse.rules[0]] for excuse in excuses if excuse.stands_alone)
+    return _worth_citing(_cite(checked, checked.remark and f"the rule {checked.remark}") for checked in used)
+
+
+def citations_in_view(finding: Finding) -> tuple[Citation, ...]:
+    return _worth_citing(_in_view(finding))
+
+
+def _worth_citing(found: Iterable[Citation]) -> tuple[Citation, ...]:
+    return tuple(dict.fromkeys(citation for citation in found if citation.reason or citation.link or citation.remark))
+
+
+def _in_view(finding: Finding) -> Iterator[Citation]:
+    describing = [finding.selection.by_rule[rule] for excuse in finding.explained for rule in excuse.rules]
+    for found in finding.noisy_lists:
+        if found.diff.moved and (entry := finding.place_of(found).ordered):
+            yield Citation(entry.reason, entry.link, entry.built_in)
+        elif found.diff.noise in (Noise.ORDER, Noise.CHURN):
+            describing += [checked for checked in finding.rules_on(found) if checked.rule.kind == "reorder"]
+    for checked in describing:
+        if checked.status is not Status.OUTGROWN if checked.rule.built_in else finding.verdict is not Verdict.MIXED:
+            yield _cite(checked)
+
+
+def _cite(checked: CheckedRule, limit: str = "") -> Citation:
+    rule, locked = checked.rule, checked.locked
+    fix = ""
+    if rule.fixed_in and not locked:
+        fix = f"fixed in provider {rule.fixed_in}"
+    elif rule.fixed_in and locked and parse_version(locked) < parse_version(rule.fixed_in):
+        fix = f"upgrade the provider from {locked} to {rule.fixed_in} for the fix"
+    return Citation(rule.reason, rule.link, rule.built_in, "; ".join(filter(None, [fix, limit])))

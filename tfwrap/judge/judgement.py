@@ -12,9 +12,8 @@ from tfwrap.judge.items import as_knock_on, item_for
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.waiting import Waiting
 from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
-from tfwrap.plantext.entries import body_entries
-from tfwrap.plantext.sets import Path, set_paths
-from tfwrap.plantext.text import Block, PlanText
+from tfwrap.plantext.entries import FieldPath, body_entries, set_paths
+from tfwrap.plantext.text import PlanText, TextBlock
 from tfwrap.proof import knock_ons
 from tfwrap.proof.decide import Decision, decide
 from tfwrap.proof.excuses import Excuse
@@ -65,7 +64,7 @@ def selection_for(change: Change, rules: RuleSet) -> Selection:
 _NO_RULES = Selection()
 
 
-def _sets(text: PlanText | None, block: Block | None) -> set[Path]:
+def _sets(text: PlanText | None, block: TextBlock | None) -> set[FieldPath]:
     return set_paths(body_entries(text, block)) if text and block else set()
 
 

@@ -4,11 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tfwrap.plan.configuration import UNSEEN, Source, paths_set_by_calls
+from tfwrap.plan.configuration import UNSEEN, Declared, paths_set_by_calls
 from tfwrap.plan.secrets import mask_secrets
-from tfwrap.plan.values import Origin, Path, Secret, Unknown, Value, from_json
-
-Fields = dict[str, Value]
+from tfwrap.plan.values import FieldPath, Fields, Origin, Secret, Unknown, Value, from_json
 
 
 class Trees(NamedTuple):
@@ -27,11 +25,11 @@ class ChangedValues:
 
     before: Fields
     after: Fields
-    unknowns: dict[Path, set[Origin]]
+    unknowns: dict[FieldPath, set[Origin]]
     has_marks: bool
 
 
-def changed_values(trees: Trees, source: Callable[[], Source]) -> ChangedValues:
+def changed_values(trees: Trees, source: Callable[[], Declared]) -> ChangedValues:
     """`source` is called only if a value is unknown, because it needs the configuration."""
     raw_before, raw_after = trees.before, trees.after
     names = raw_before.keys() | raw_after.keys()
@@ -102,16 +100,16 @@ class _UnknownPlacer:
     """Writes `Unknown`s into a fresh value, each with its origin."""
 
     def __init__(self, raw_before: dict[str, Any]) -> None:
-        self.placed: dict[Path, set[Origin]] = {}
+        self.placed: dict[FieldPath, set[Origin]] = {}
         self._raw_before = raw_before
-        self._block_like: dict[Path, bool] = {}
-        self._set_by_calls: set[Path] = set()
+        self._block_like: dict[FieldPath, bool] = {}
+        self._set_by_calls: set[FieldPath] = set()
 
-    def place(self, fields: Fields, marks: dict[str, Any], source: Source) -> None:
+    def place(self, fields: Fields, marks: dict[str, Any], source: Declared) -> None:
         self._set_by_calls = set(paths_set_by_calls(source.body or {}))
         self._in_object(fields, marks, source, ())
 
-    def _in_object(self, fields: Fields, marks: dict[str, Any], source: Source, path: Path) -> None:
+    def _in_object(self, fields: Fields, marks: dict[str, Any], source: Declared, path: FieldPath) -> None:
         for name, mark in marks.items():
             if not any_set(mark):
                 continue
@@ -123,7 +121,7 @@ class _UnknownPlacer:
             else:
                 fields[name] = self._unknown(inner, source.origin(name, self._could_be_block(inner)))
 
-    def _in_list(self, items: list[Value], marks: list[Any], sources: list[Source], path: Path) -> None:
+    def _in_list(self, items: list[Value], marks: list[Any], sources: list[Declared], path: FieldPath) -> None:
         for index, mark in enumerate(marks):
             if not any_set(mark):
                 continue
@@ -135,19 +133,19 @@ class _UnknownPlacer:
             else:  # Providers compute fields, not single elements.
                 items[index : index + 1] = [self._unknown(path, Origin.CONFIGURATION)]
 
-    def _unknown(self, path: Path, origin: Origin) -> Unknown:
+    def _unknown(self, path: FieldPath, origin: Origin) -> Unknown:
         if origin is Origin.UNSEEN and any(path[: end + 1] in self._set_by_calls for end in range(len(path))):
             origin = Origin.CONFIGURATION
         self.placed.setdefault(path, set()).add(origin)
         return Unknown(origin)
 
-    def _could_be_block(self, path: Path) -> bool:
+    def _could_be_block(self, path: FieldPath) -> bool:
         if path not in self._block_like:
             self._block_like[path] = not _holds_scalar(self._raw_before, path)
         return self._block_like[path]
 
 
-def _holds_scalar(raw: Any, path: Path) -> bool:
+def _holds_scalar(raw: Any, path: FieldPath) -> bool:
     if isinstance(raw, list):
         return any(_holds_scalar(item, path) for item in raw)
     if isinstance(raw, dict):

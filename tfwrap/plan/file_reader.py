@@ -9,12 +9,12 @@ from pathlib import Path
 
 from tfwrap.errors import PlanError
 from tfwrap.plan.changed_values import ChangedValues
-from tfwrap.plan.configuration import Body
+from tfwrap.plan.configuration import Arguments
 from tfwrap.plan.json_reader import read_plan
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import Value
-from tfwrap.terraform.plan_file import ChangeKey, read_plan_file
-from tfwrap.terraform.plan_message import UnreadableError
+from tfwrap.planfile.layout import ChangeKey, read_plan_file
+from tfwrap.planfile.message import UnreadableError
 
 
 def load_plan_file(plan_file: Path, shown: Callable[[], Plan], *, refreshed: bool, with_defaults: bool) -> Plan:
@@ -59,7 +59,7 @@ class _ShownPlan:
     def variables(self) -> dict[str, Value]:
         return self._plan.read_variables()
 
-    def body(self, address: str) -> Body | None:
+    def body(self, address: str) -> Arguments | None:
         return self._plan.configuration.body(address)
 
     def recorded_dependencies(self, instance: str) -> list[str] | None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
+from tfwrap.address import without_instance_keys
 from tfwrap.errors import PlanError
-from tfwrap.plan.configuration import Body, Expression, references_in, without_instance_keys
-from tfwrap.plan.json_fields import Object, list_of, optional, required
+from tfwrap.plan.configuration import Argument, Arguments, references_in
+from tfwrap.plan.json_text import Object, listed, optional, required
 from tfwrap.plan.values import MAX_DEPTH, from_json
 
 _NOT_OBJECTS = ("each", "count", "path", "self", "terraform", "tofu")
@@ -19,9 +20,9 @@ class JsonConfiguration:
     def __init__(self, raw: Object) -> None:
         self._root = optional(optional(raw, "configuration", dict), "root_module", dict)
         self._state = optional(optional(optional(raw, "prior_state", dict), "values", dict), "root_module", dict)
-        self._bodies: dict[str, Body] = {}
+        self._bodies: dict[str, Arguments] = {}
 
-    def body(self, address: str) -> Body | None:
+    def body(self, address: str) -> Arguments | None:
         if address not in self._bodies and address in self._declared:
             self._bodies[address] = _body(optional(self._declared[address][1], "expressions", dict))
         return self._bodies.get(address)
@@ -35,7 +36,7 @@ class JsonConfiguration:
         module, declaration = self._declared[address]
         expressions = {name: node for name, node in declaration.items() if name.endswith("expression")}
         written = [*references_in(_body(expressions)), *references_in(self.body(address) or {})]
-        written += list_of(declaration, "depends_on", str)
+        written += listed(declaration, "depends_on", str)
         return [target for reference in written for target in self._targets(module, reference)]
 
     def _targets(self, module: str, reference: str) -> list[str]:
@@ -56,7 +57,7 @@ class JsonConfiguration:
         found: dict[str, tuple[str, Object]] = {}
         modules = [("", self._root)]
         for prefix, module in modules:
-            for resource in list_of(module, "resources", dict):
+            for resource in listed(module, "resources", dict):
                 found[prefix + required(resource, "address", str)] = prefix, resource
             for name in (outputs := optional(module, "outputs", dict)):
                 found[f"{prefix}output.{name}"] = prefix, optional(outputs, name, dict)
@@ -73,25 +74,25 @@ class JsonConfiguration:
         found: dict[str, list[str]] = {}
         modules = [self._state]
         for module in modules:
-            modules += list_of(module, "child_modules", dict)
-            for resource in list_of(module, "resources", dict):
-                found.setdefault(required(resource, "address", str), []).extend(list_of(resource, "depends_on", str))
+            modules += listed(module, "child_modules", dict)
+            for resource in listed(module, "resources", dict):
+                found.setdefault(required(resource, "address", str), []).extend(listed(resource, "depends_on", str))
         return found
 
 
-def _body(raw: Object, depth: int = 0) -> Body:
+def _body(raw: Object, depth: int = 0) -> Arguments:
     if depth > MAX_DEPTH:
         raise PlanError(f"the configuration is nested more than {MAX_DEPTH} levels deep")
     return {name: _node(node, depth + 1) for name, node in raw.items()}
 
 
-def _node(raw: Any, depth: int) -> Expression | Body | list[Body]:
+def _node(raw: Any, depth: int) -> Argument | Arguments | list[Arguments]:
     if isinstance(raw, list) and all(isinstance(block, dict) for block in raw):
         return [_body(block, depth) for block in raw]
     if not isinstance(raw, dict):
-        return Expression()
+        return Argument()
     # A block's own fields can have these names too, but then each holds an expression.
     if raw.keys() <= {"constant_value", "references"} and isinstance(references := raw.get("references", []), list):
         targets = tuple(target for target in references if isinstance(target, str))
-        return Expression("constant_value" in raw, from_json(raw.get("constant_value")), targets)
+        return Argument("constant_value" in raw, from_json(raw.get("constant_value")), targets)
     return _body(raw, depth)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from tfwrap.address import without_instance_keys, write_address
 from tfwrap.plan.changed_values import Trees, any_set, changed_values
-from tfwrap.plan.configuration import UNSEEN, Configuration, Source, without_instance_keys
+from tfwrap.plan.configuration import UNSEEN, Configuration, Declared
 from tfwrap.plan.drift import relevant_drift
 from tfwrap.plan.json_configuration import JsonConfiguration
-from tfwrap.plan.json_fields import Object, list_of, optional, required
-from tfwrap.plan.json_text import format_version, parse_plan
+from tfwrap.plan.json_text import Object, format_version, listed, optional, parse_plan, required
 from tfwrap.plan.model import Change, Check, Plan
 from tfwrap.plan.values import Position, Value, from_json
 
@@ -26,10 +26,10 @@ def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configurati
     """From parsed JSON. `configuration` stands in for the sections `configuration` and `prior_state`."""
     newer_format = format_version(raw) > NEWEST_FORMAT
     configuration = configuration or JsonConfiguration(raw)
-    invocations = list_of(raw, "action_invocations", dict)
+    invocations = listed(raw, "action_invocations", dict)
     triggers = {_text_at(item, "lifecycle_action_trigger", "triggering_resource_address") for item in invocations}
-    changes = list(_changes(list_of(raw, "resource_changes", dict), configuration, triggers))
-    drift = list(_changes(list_of(raw, "resource_drift", dict), configuration, set(), is_drift=True))
+    changes = list(_changes(listed(raw, "resource_changes", dict), configuration, triggers))
+    drift = list(_changes(listed(raw, "resource_drift", dict), configuration, set(), is_drift=True))
     outputs = list(_outputs(optional(raw, "output_changes", dict)))
     # A refresh-only plan lists no resource at all, not even the unchanged ones.
     refresh_only = bool(drift) and not raw.get("resource_changes") and raw.get("applyable") is not False
@@ -47,14 +47,14 @@ def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configurati
         newer_format=newer_format,
         invocations=tuple(optional(item, "address", str) for item in invocations),
         deferred=(
-            *(_text_at(item, "resource_change", "address") for item in list_of(raw, "deferred_changes", dict)),
+            *(_text_at(item, "resource_change", "address") for item in listed(raw, "deferred_changes", dict)),
             *(
                 _text_at(item, "action_invocation", "address")
-                for item in list_of(raw, "deferred_action_invocations", dict)
+                for item in listed(raw, "deferred_action_invocations", dict)
             ),
         ),
         relevant=frozenset(relevant),
-        read_checks=partial(_checks, list_of(raw, "checks", dict)),
+        read_checks=partial(_checks, listed(raw, "checks", dict)),
         read_variables=partial(_variables, optional(raw, "variables", dict)),
     )
 
@@ -90,21 +90,22 @@ def _changes(
             is_drift=is_drift,
             triggers_action=address in triggers,
             replace_paths=tuple(
-                tuple(step for step in path if isinstance(step, str)) for path in list_of(change, "replace_paths", list)
+                tuple(step for step in path if isinstance(step, str)) for path in listed(change, "replace_paths", list)
             ),
         )
 
 
 def _address_from_parts(entry: Object) -> str:
     """Terraform 1.0.0 gives drift no address."""
-    parts = [optional(entry, "module_address", str), "data" * (entry.get("mode") == "data")]
-    address = ".".join(filter(None, [*parts, required(entry, "type", str), required(entry, "name", str)]))
-    index = entry.get("index")
-    return address if index is None else f'{address}["{index}"]' if isinstance(index, str) else f"{address}[{index}]"
+    mode, index = "data" if entry.get("mode") == "data" else "managed", entry.get("index")
+    names = required(entry, "type", str), required(entry, "name", str)
+    return write_address(
+        optional(entry, "module_address", str), mode, *names, index if isinstance(index, (str, int)) else None
+    )
 
 
-def _source(configuration: Configuration, address: str) -> Source:
-    return Source(configuration.body(without_instance_keys(address)))
+def _source(configuration: Configuration, address: str) -> Declared:
+    return Declared(configuration.body(without_instance_keys(address)))
 
 
 def _outputs(outputs: Object) -> Iterator[Change]:
@@ -123,12 +124,12 @@ def _outputs(outputs: Object) -> Iterator[Change]:
 
 def _steps(change: Object) -> tuple[str, ...]:
     required(change, "actions", list)
-    return tuple(list_of(change, "actions", str))
+    return tuple(listed(change, "actions", str))
 
 
 def _relevant_positions(raw: Object) -> dict[str, list[Position]]:
     positions: dict[str, list[Position]] = {}
-    for item in list_of(raw, "relevant_attributes", dict):
+    for item in listed(raw, "relevant_attributes", dict):
         steps = (step if isinstance(step, (str, int)) else "" for step in optional(item, "attribute", list))
         positions.setdefault(required(item, "resource", str), []).append(tuple(steps))
     return positions
@@ -139,10 +140,10 @@ def _checks(checks: list[Object]) -> list[Check]:
         Check(
             _text_at(item, "address", "to_display"),
             optional(item, "status", str),
-            tuple(optional(problem, "message", str) for problem in list_of(item, "problems", dict)),
+            tuple(optional(problem, "message", str) for problem in listed(item, "problems", dict)),
         )
         for check in checks
-        for item in list_of(check, "instances", dict)
+        for item in listed(check, "instances", dict)
     ]
 
 

@@ -1,9 +1,9 @@
-"""Parsing a plan's JSON, and naming the cause when it is something else."""
+"""Parsing a plan's JSON and reading its fields, with an error that names the cause wherever it is malformed."""
 
 import json
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from tfwrap.errors import PlanError
 from tfwrap.plan.values import MAX_DEPTH
@@ -60,3 +60,34 @@ def format_version(raw: Any) -> tuple[int, int]:
     if not found:
         raise PlanError(f"the plan's format_version {fields['format_version']} is newer than this tfwrap reads")
     return int(found[1]), int(found[2])
+
+
+Object = dict[str, Any]
+_Kind = TypeVar("_Kind")
+
+
+def optional(holder: Object, name: str, kind: type[_Kind]) -> _Kind:
+    """The field, or the empty value of its kind if it is null or absent."""
+    value = holder.get(name)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise _misshapen(name)
+    return value
+
+
+def required(holder: Object, name: str, kind: type[_Kind]) -> _Kind:
+    if holder.get(name) is None:
+        raise PlanError(f"the plan's JSON lacks the field '{name}'")
+    return optional(holder, name, kind)
+
+
+def listed(holder: Object, name: str, kind: type[_Kind]) -> list[_Kind]:
+    items = optional(holder, name, list)
+    if not all(isinstance(item, kind) for item in items):
+        raise _misshapen(name)
+    return items
+
+
+def _misshapen(name: str) -> PlanError:
+    return PlanError(f"the plan's JSON is not laid out as `show -json` prints it, at the field '{name}'")

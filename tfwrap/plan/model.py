@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
+from tfwrap.address import without_instance_keys
 from tfwrap.plan.changed_values import ChangedValues
-from tfwrap.plan.configuration import Configuration, paths_set_in, references_in, without_instance_keys
-from tfwrap.plan.values import Path, Value
+from tfwrap.plan.configuration import Configuration, paths_set_in, references_in
+from tfwrap.plan.values import FieldPath, Value
 
 _REPLACEMENTS = (("delete", "create"), ("create", "delete"))
 
@@ -36,7 +37,7 @@ class Change:
     tainted: bool = False
     identity_changes: bool = False
     triggers_action: bool = False
-    replace_paths: tuple[Path, ...] = ()
+    replace_paths: tuple[FieldPath, ...] = ()
     is_drift: bool = False
     is_excerpt: bool = False  # drift with differences left out of a list, of which Terraform may print more
 
@@ -112,6 +113,6 @@ class Plan:
         direct = references_in(self.configuration.body(change.resource) or {})
         return {*recorded, *(without_instance_keys(f"{change.module}.{target}").lstrip(".") for target in direct)}
 
-    def configured_paths(self, change: Change) -> set[Path]:
+    def configured_paths(self, change: Change) -> set[FieldPath]:
         """The fields that the plan shows the configuration setting."""
         return set(paths_set_in(self.configuration.body(change.resource) or {}))

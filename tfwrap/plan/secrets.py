@@ -6,8 +6,7 @@ and the value that a secret replaces is often an older secret.
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from tfwrap.plan.fingerprint import fingerprint
-from tfwrap.plan.values import Document, Flag, Secret, Unknown, Value, walk
+from tfwrap.plan.values import Boolean, Document, Secret, Unknown, Value, fingerprint, walk
 
 # Shorter secrets are masked only where they are the whole string: they occur in others by chance.
 SHORTEST_EMBEDDED = 6
@@ -100,4 +99,4 @@ def _shape(fields: dict[str, Value]) -> Hashable:
 
 def _token(scalar: Value, name: str) -> Hashable:
     # Masking every `true` and 0 would blank the plan, so those count only under the same field name.
-    return (name, str(scalar)) if isinstance(scalar, Flag) or scalar == 0 else str(scalar)
+    return (name, str(scalar)) if isinstance(scalar, Boolean) or scalar == 0 else str(scalar)

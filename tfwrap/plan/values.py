@@ -6,24 +6,25 @@ Python's `==` on these values is exact: booleans become `Flag`s, because `True =
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from tfwrap.errors import PlanError
 
 MAX_DEPTH = 100
 
-Path: TypeAlias = tuple[str, ...]
+FieldPath: TypeAlias = tuple[str, ...]
 """Field names from the resource down, without indexes."""
 
 Position: TypeAlias = tuple[str | int, ...]
 """Field names and indexes from the resource down."""
 
 
-class Flag:
+class Boolean:
     """A boolean that equals no number."""
 
     def __init__(self, text: str) -> None:
@@ -36,7 +37,7 @@ class Flag:
         return self is TRUE
 
 
-TRUE, FALSE = Flag("true"), Flag("false")
+TRUE, FALSE = Boolean("true"), Boolean("false")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,7 @@ class Document:
 
 
 Value: TypeAlias = (
-    "str | int | Decimal | Verbatim | Flag | Unknown | Secret | Document | list[Value] | dict[str, Value] | None"
+    "str | int | Decimal | Verbatim | Boolean | Unknown | Secret | Document | list[Value] | dict[str, Value] | None"
 )
 
 
@@ -121,7 +122,7 @@ def to_json(value: Value) -> Any:
         return list(map(to_json, value))
     if isinstance(value, Unknown):
         raise ValueError("an unknown value has no JSON")
-    return value.text if isinstance(value, Document) else bool(value) if isinstance(value, Flag) else value
+    return value.text if isinstance(value, Document) else bool(value) if isinstance(value, Boolean) else value
 
 
 def _document(text: str, depth: int) -> Value:
@@ -213,6 +214,33 @@ def marked_positions(value: Value, at: Position = ()) -> Iterator[Position]:
             yield from marked_positions(item, (*at, index))
 
 
-def marked_paths(value: Value) -> Iterator[Path]:
+def marked_paths(value: Value) -> Iterator[FieldPath]:
     """The same, with "" for each index."""
     return (tuple(step if isinstance(step, str) else "" for step in at) for at in marked_positions(value))
+
+
+_is_filled = itemgetter(1)
+
+
+def fingerprint(value: Any, ignored: frozenset[str] = frozenset()) -> Hashable:
+    """Equal for values that differ only in order, marks, empty fields and the `ignored` fields.
+
+    It may be equal for other values too, so it proves nothing.
+    """
+    kind = type(value)
+    if kind is dict:
+        if not ignored:
+            try:
+                return frozenset(filter(_is_filled, value.items()))
+            except TypeError:  # not all fields are scalars
+                pass
+        fields = ((name, fingerprint(item, ignored)) for name, item in value.items() if item and name not in ignored)
+        return frozenset(filter(_is_filled, fields))
+    if kind is list:
+        return tuple(sorted([hash(fingerprint(item, ignored)) for item in value]))
+    if kind is Secret or kind is Document:
+        return fingerprint(value.value, ignored)
+    return None if value is FALSE else value
+
+
+Fields = dict[str, Value]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tfwrap.plan.configuration import without_instance_keys
+from tfwrap.address import without_instance_keys
 from tfwrap.plan.model import Change, Plan
 
 

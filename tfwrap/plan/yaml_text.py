@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import yaml
 
-from tfwrap.plan.values import FALSE, MAX_DEPTH, TRUE, Flag, Value, Verbatim, from_json
+from tfwrap.plan.values import FALSE, MAX_DEPTH, TRUE, Boolean, Value, Verbatim, from_json
 
 MAX_CHARACTERS = 1 << 18
 MAX_HEIGHT = MAX_DEPTH // 2
@@ -109,6 +109,6 @@ def _key(key: Value) -> str:
     """A quoted `"on"` is another key than `on`, so it keeps its quotes."""
     if isinstance(key, str):
         return json.dumps(key) if _NO_STRING.fullmatch(key) or key.startswith(('"', "!", "tag:")) else key
-    if not isinstance(key, (int, Verbatim, Flag)):
+    if not isinstance(key, (int, Verbatim, Boolean)):
         raise ValueError("a key that is no plain scalar")
     return str(key)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tfwrap.plantext.text import COLOUR
+from tfwrap.plantext import COLOUR
 
 _START = re.compile(r"(?:│ )?(Warning|Error)s?:(?: (.*))?")
 _ENDS = ("╵", "─", "Saved the plan to", "Note: ", "Terraform used the", "OpenTofu used the", "No changes. ", "Plan: ")

@@ -6,7 +6,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from tfwrap.plantext.text import Block, PlanText, Span
+from tfwrap.plantext.text import PlanText, Section, TextBlock
 
 INDENT = 4
 _NAME = re.compile(r'([\w-]+|"(?:[^"\\]|\\.)*")( += | [{("])')
@@ -84,8 +84,25 @@ def entries(plain: list[str], start: int, end: int, column: int) -> list[TextEnt
     return found
 
 
-def body_entries(text: PlanText, span: Span) -> list[TextEntry]:
+def body_entries(text: PlanText, span: Section) -> list[TextEntry]:
     """The top level of a resource's block, or of the outputs."""
-    if isinstance(span, Block):
+    if isinstance(span, TextBlock):
         return entries(text.plain, span.opener + 1, span.closer, 2 * INDENT)
     return entries(text.plain, span.start, span.end, INDENT)
+
+
+FieldPath = tuple[str, ...]
+
+
+def set_paths(entries: list[TextEntry]) -> set[FieldPath]:
+    """Terraform edits a list's objects in place and shows their neighbours; a set's it only removes and adds."""
+    symbols: dict[FieldPath, set[str]] = {}
+    pending: list[tuple[FieldPath, list[TextEntry]]] = [((), entries)]
+    for path, siblings in pending:
+        for entry in siblings:
+            inner = path if entry.name is None else (*path, entry.name)
+            if entry.is_block or entry.name is None:
+                symbols.setdefault(inner, set()).add(entry.symbol)
+            if entry.symbol == "~" and not entry.value.startswith("jsonencode("):
+                pending.append((inner, entry.children))
+    return {path for path, seen in symbols.items() if seen <= {"+", "-"}}

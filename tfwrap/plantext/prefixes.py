@@ -3,7 +3,7 @@
 import re
 
 from tfwrap.errors import PlanError
-from tfwrap.plantext.text import COLOUR
+from tfwrap.plantext import COLOUR
 
 # Whichever of these comes first stands above every value, so it is Terraform's own.
 _OPENING = re.compile(

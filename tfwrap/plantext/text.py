@@ -9,7 +9,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Protocol
 
-COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+from tfwrap.address import INSTANCE_KEY
+from tfwrap.plantext import COLOUR
 
 # What an editor or a log adds to a line. A heredoc's empty line keeps its indent, which tells it from a blank one.
 _PADDING = re.compile(r"(?<=\S)[ \t\r]+$|^[ \t\r]{1,5}$", re.M)
@@ -19,7 +20,6 @@ _OPENER = re.compile(r'(.{2,5}) (?:resource|data|ephemeral) "([^"]*)" "[^"]*" \{
 _SUMMARY = re.compile(r"Plan: \d+ to ")
 _TITLE = re.compile(r"(?:Terraform|OpenTofu) (?:will perform the|planned the)\b")
 _LEGEND = re.compile(r"(?:Terraform|OpenTofu) used the\b")
-_KEY = re.compile(r'"(?:[^"\\]|\\.)*"')
 # Terraform passes addresses through its colour markup, which swallows these.
 _MARKUP = re.compile(
     r"\[_?(?:(?:light_|dark_)?(?:default|black|red|green|yellow|blue|magenta|cyan|gray|white)"
@@ -39,14 +39,14 @@ class Part(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class Section:
     part: Part
     start: int
     end: int
 
 
 @dataclass(frozen=True, slots=True)
-class Block(Span):
+class TextBlock(Section):
     opener: int  # the `resource "TYPE" "NAME" {` line
     closer: int
     symbol: str
@@ -90,10 +90,10 @@ class PlanText:
         self.plain = _PADDING.sub("", COLOUR.sub("", text)).split("\n")
         self.spans = _Splitter(self.plain).split()
 
-    def blocks(self, part: Part) -> list[Block]:
-        return [span for span in self.spans if span.part is part and isinstance(span, Block)]
+    def blocks(self, part: Part) -> list[TextBlock]:
+        return [span for span in self.spans if span.part is part and isinstance(span, TextBlock)]
 
-    def first(self, part: Part) -> Span | None:
+    def first(self, part: Part) -> Section | None:
         return next((span for span in self.spans if span.part is part), None)
 
     @cached_property
@@ -114,7 +114,7 @@ class PlanText:
     def coloured(self) -> bool:
         """Judged where no value can stand, since a heredoc may hold escape codes of its own."""
         for span in self.spans:
-            if isinstance(span, Block):
+            if isinstance(span, TextBlock):
                 return "\x1b" in self.lines[span.start]
             if span.part is Part.OUTPUTS:
                 return "\x1b" in self.lines[span.start][:8]
@@ -124,10 +124,10 @@ class PlanText:
 class _Splitter:
     def __init__(self, plain: list[str]) -> None:
         self._plain = plain
-        self._spans: list[Span] = []
+        self._spans: list[Section] = []
         self._covered = 0
 
-    def split(self) -> list[Span]:
+    def split(self) -> list[Section]:
         section, legend, at = Part.OTHER, None, 0
         while at < len(self._plain):
             line = self._plain[at]
@@ -135,7 +135,7 @@ class _Splitter:
                 at = self._add(block)
                 continue
             if section is Part.ACTION and _SUMMARY.match(line):
-                self._add(Span(Part.SUMMARY, at, at + 1))
+                self._add(Section(Part.SUMMARY, at, at + 1))
                 at = self._after_summary(at + 1)
                 if at < len(self._plain) and self._plain[at] == OUTPUTS_TITLE:
                     self._outputs(at + 1)
@@ -150,17 +150,17 @@ class _Splitter:
                     legend = at
                 elif _TITLE.match(line):
                     section = Part.ACTION
-                    at = self._add(Span(Part.INTRO, at if legend is None else legend, self._after_paragraph(at)))
+                    at = self._add(Section(Part.INTRO, at if legend is None else legend, self._after_paragraph(at)))
                     continue
             at += 1
-        self._add(Span(Part.OTHER, len(self._plain), len(self._plain)))
+        self._add(Section(Part.OTHER, len(self._plain), len(self._plain)))
         return self._spans
 
-    def _add(self, span: Span) -> int:
+    def _add(self, span: Section) -> int:
         if span.start < self._covered:  # a legend line above a drift block was no legend
-            span = Span(span.part, self._covered, span.end)
+            span = Section(span.part, self._covered, span.end)
         if span.start > self._covered:
-            self._spans.append(Span(Part.OTHER, self._covered, span.start))
+            self._spans.append(Section(Part.OTHER, self._covered, span.start))
         if span.end > span.start:
             self._spans.append(span)
         self._covered = span.end
@@ -180,7 +180,7 @@ class _Splitter:
             at += 1
         return at
 
-    def _block(self, start: int, part: Part) -> Block | None:
+    def _block(self, start: int, part: Part) -> TextBlock | None:
         plain, opener = self._plain, start
         while opener < len(plain) and _REMARK.match(plain[opener]):
             opener += 1
@@ -198,18 +198,18 @@ class _Splitter:
                 return None
         address, deposed = _subject(plain[start])
         end = self._after_blank(closer + 1)
-        return Block(part, start, end, opener, closer, opened[1].strip(), opened[2], address, deposed)
+        return TextBlock(part, start, end, opener, closer, opened[1].strip(), opened[2], address, deposed)
 
     def _outputs(self, start: int) -> None:
         end = start
         while end < len(self._plain) and self._plain[end].startswith("  "):
             end += 1
-        self._add(Span(Part.OUTPUTS, start, end))
+        self._add(Section(Part.OUTPUTS, start, end))
 
 
 def _subject(header: str) -> tuple[str, str | None]:
     """The address ends at the first space outside an instance key."""
     text = header.partition("# ")[2]
-    address = text[: len(_KEY.sub(lambda key: "_" * len(key[0]), text).partition(" ")[0])]
+    address = text[: len(re.sub(INSTANCE_KEY, lambda key: "_" * len(key[0]), text).partition(" ")[0])]
     deposed = re.match(r" \(deposed object (\w+)\)", text[len(address) :])
     return address, deposed[1] if deposed else None

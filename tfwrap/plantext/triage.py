@@ -6,7 +6,7 @@ A wrong "no" costs an annotation and can hide nothing.
 import re
 
 from tfwrap.plantext.entries import TextEntry, body_entries
-from tfwrap.plantext.text import Block, Part, PlanText
+from tfwrap.plantext.text import Part, PlanText, TextBlock
 
 _SCALAR = r'"(?:[^"\\]|\\.)*"|[\w.+-]+|\([a-z ]+\)'
 _ELEMENT = re.compile(rf"({_SCALAR})(?: -> ({_SCALAR}))?,")
@@ -14,9 +14,9 @@ _STRINGS = re.compile(r'"([^"]*)" -> "([^"]*)"')
 _SENSITIVE = ("(sensitive", "is (or was) sensitive")
 
 
-def two_sided_blocks(text: PlanText) -> list[Block]:
+def two_sided_blocks(text: PlanText) -> list[TextBlock]:
     """Updates and replacements, in the drift section too."""
-    return [span for span in text.spans if isinstance(span, Block) and span.symbol in ("~", "-/+", "+/-")]
+    return [span for span in text.spans if isinstance(span, TextBlock) and span.symbol in ("~", "-/+", "+/-")]
 
 
 def could_hold_noise(text: PlanText) -> bool:

@@ -5,9 +5,8 @@ from typing import TypeAlias
 
 from tfwrap.plan.model import Change, Plan
 from tfwrap.proof.compare import prove
-from tfwrap.proof.excuses import Excuse, Scope
+from tfwrap.proof.excuses import Cause, Excuse, Obstacle, Scope, fixed_obstacle
 from tfwrap.proof.kinds.read_only import configured_field
-from tfwrap.proof.obstacles import Cause, Obstacle, fixed_obstacle
 from tfwrap.proof.place import root_place
 from tfwrap.proof.upstream import Upstream
 from tfwrap.rules.selection import LiveRules

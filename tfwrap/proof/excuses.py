@@ -1,4 +1,4 @@
-"""A difference between two values, and what can excuse it."""
+"""The two answers of the proof: the excuses that make a difference noise, or the obstacle that keeps it in view."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from tfwrap.plan.values import Path, Position, Value
+from tfwrap.plan.model import Change, Plan
+from tfwrap.plan.values import FieldPath, Position, Value
 from tfwrap.proof.place import Place
 from tfwrap.rules.model import KINDS, Rule
 
@@ -29,7 +30,7 @@ class Excuse(NamedTuple):
     kind: str  # a rule's kind, or "null", "format" or "unknown" for what only comes along with one
     rules: tuple[Rule, ...]  # each is enough on its own
     place: Place
-    shown_path: Path  # the path, cut short at a sensitive value
+    shown_path: FieldPath  # the path, cut short at a sensitive value
     at: Position = ()
     planned: Side = NoValue.KEPT
     order: tuple[int | None, ...] | None = None
@@ -46,9 +47,9 @@ Excuses: TypeAlias = "list[Excuse] | None"
 class Scope(NamedTuple):
     """What holds for a value because of the resource, lists and strings around it."""
 
-    unknown_paths: tuple[Path, ...] = ()
+    unknown_paths: tuple[FieldPath, ...] = ()
     compare_marks: bool = False
-    secret_at: Path | None = None  # the path of the sensitive value around it
+    secret_at: FieldPath | None = None  # the path of the sensitive value around it
     lists_around: tuple[Rule, ...] = ()  # the rules of the covered lists around it
     exact_nulls: bool = False  # in a document or an output, where no provider stores "" for null
     empty_keys_may_go: tuple[Rule, ...] = ()
@@ -91,3 +92,47 @@ def under(step: str | int, excuses: list[Excuse]) -> list[Excuse]:
 def within_string(excuses: list[Excuse]) -> list[Excuse]:
     """The excuses for a string's contents. They undo nothing, because the string is replaced whole."""
     return [excuse._replace(at=(), planned=NoValue.KEPT, order=None) for excuse in excuses]
+
+
+class Cause(Enum):
+    """The values are part of the JSON report."""
+
+    PLAN_FAILED = "plan-failed"
+    NEWER_FORMAT = "newer-format"
+    NOT_AN_UPDATE = "not-an-update"
+    IMPORTED = "imported"
+    MOVED = "moved"
+    IDENTITY_CHANGES = "identity-changes"
+    DEPOSED = "deposed"
+    TRIGGERS_ACTION = "triggers-action"
+    NO_RULE = "no-rule"
+    NOT_EXCUSED = "not-excused"
+    READ_ONLY_IS_SET = "read-only-is-set"
+    UNKNOWN_INPUT = "unknown-input"
+    SENSITIVE_OUTPUT = "sensitive-output"
+    # The proof knows these four only as NO_RULE or NOT_EXCUSED, or not at all. `judge` tells them apart.
+    ORDER_MATTERS = "order-matters"
+    RULE_ANNOTATES = "rule-annotates"
+    RULE_LAPSED = "rule-lapsed"
+    MODE = "mode"
+
+
+class Obstacle(NamedTuple):
+    cause: Cause
+    path: str = ""  # where, if the cause has a place
+    detail: str = ""
+
+
+def fixed_obstacle(plan: Plan, change: Change, actions: tuple[str, ...] = ("update",)) -> Obstacle | None:
+    """Why no rule may hide the change."""
+    causes = {
+        Cause.PLAN_FAILED: plan.errored,
+        Cause.NEWER_FORMAT: plan.newer_format,
+        Cause.NOT_AN_UPDATE: change.action not in actions,
+        Cause.IMPORTED: change.imported,
+        Cause.MOVED: change.moved_from,
+        Cause.IDENTITY_CHANGES: change.identity_changes,
+        Cause.DEPOSED: change.deposed,
+        Cause.TRIGGERS_ACTION: change.triggers_action,
+    }
+    return next((Obstacle(cause) for cause, holds in causes.items() if holds), None)

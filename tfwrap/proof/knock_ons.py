@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.waiting import Waiting, upstream_of
 from tfwrap.proof.decide import Decision, decide_alone
-from tfwrap.proof.excuses import Excuse
-from tfwrap.proof.obstacles import fixed_obstacle
+from tfwrap.proof.excuses import Excuse, fixed_obstacle
 from tfwrap.rules.selection import LiveRules
 
 Undoing = dict[Change, list[Excuse]]
@@ -26,7 +25,7 @@ def to_undo(plan: Plan, decisions: Mapping[Change, Decision], live_rules: Callab
     updates that wait on them. The latter stay in view unless the second plan no longer holds them.
     """
     undoing = _under_knock_on({change: decisions[change] for change in plan.changes})
-    waiting = candidates(plan, decisions, undoing)
+    waiting = waiting_changes(plan, decisions, undoing)
     noisy = {c: decide_alone(plan, c, live_rules(c), defers_unknowns=True) for c in waiting if not c.is_output}
     return undoing | _under_knock_on(noisy) if waiting else {}
 
@@ -36,7 +35,7 @@ def _under_knock_on(decisions: Mapping[Change, Decision]) -> Undoing:
     return {change: excuses for change, excuses in excused.items() if all_have("knock_on", excuses)}
 
 
-def candidates(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing) -> Causes:
+def waiting_changes(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing) -> Causes:
     """The reads, updates and outputs in view that could be knock-ons."""
     waiting = Waiting(plan, (change for change in undone if isinstance(decisions[change], list)))
     shown = (change for change in (*plan.changes, *plan.outputs) if not isinstance(decisions[change], list))
@@ -49,7 +48,7 @@ def knock_ons(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing,
     if second.errored or second.newer_format or second.deferred:
         return {}
     pending = {change.key: change for change in (*second.changes, *second.outputs)}
-    gone = {c: causes for c, causes in candidates(plan, decisions, undone).items() if c.key not in pending}
+    gone = {c: causes for c, causes in waiting_changes(plan, decisions, undone).items() if c.key not in pending}
     # An edited data source is gone too, since it is now read at once. Yet its block is the only one to show the edit.
     waiters = (c for c in (*plan.changes, *plan.outputs) if c.has_unknowns and c.key in pending)
     resolved = [upstream_of(plan, c) for c in waiters if c.values.after != pending[c.key].values.after]

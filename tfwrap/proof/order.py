@@ -4,8 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from tfwrap.plan.fingerprint import fingerprint
-from tfwrap.plan.values import Document, Secret, Value, content, field_at, walk
+from tfwrap.plan.values import Document, Secret, Value, content, field_at, fingerprint, walk
 from tfwrap.proof.matching import Pair, group
 from tfwrap.proof.place import Place
 
@@ -26,7 +25,7 @@ def order_dependence(before: list[Value], after: list[Value], pairs: list[Pair],
     return None
 
 
-def keys_of(elements: list[Value], key: tuple[str, ...]) -> list[Hashable]:
+def element_keys(elements: list[Value], key: tuple[str, ...]) -> list[Hashable]:
     if len(key) == 1:  # usually a name, which is its own token
         names = [element.get(key[0]) if type(element) is dict else None for element in elements]
         return [
@@ -55,7 +54,7 @@ def _guards(place: Place) -> Iterator[tuple[tuple[str, ...], bool]]:
 
 
 def _swaps_namesakes(before: list[Value], pairs: list[Pair], fields: tuple[str, ...], even_if_empty: bool) -> bool:
-    keys = keys_of(before, fields)
+    keys = element_keys(before, fields)
     if len(set(keys)) == len(keys):
         return False
     pairs = sorted(pairs)

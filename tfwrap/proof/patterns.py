@@ -4,9 +4,9 @@ import json
 
 from tfwrap.plan.values import Document, Unknown, Value, field_at, unwrap, walk
 from tfwrap.proof.place import Place
-from tfwrap.rules.globs import glob_matches
 from tfwrap.rules.key_types import ElementPattern
 from tfwrap.rules.model import Rule
+from tfwrap.rules.paths import glob_matches
 
 
 def rules_matching(kind: str, place: Place, element: Value) -> tuple[Rule, ...]:

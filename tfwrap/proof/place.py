@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 
-from tfwrap.plan.values import Path
+from tfwrap.plan.values import FieldPath
 from tfwrap.rules.model import LIST_KINDS, Entry, Rule
 from tfwrap.rules.paths import Steps, names_place_or_parent, steps_left
 from tfwrap.rules.selection import LiveRules
@@ -13,7 +13,7 @@ from tfwrap.rules.selection import LiveRules
 class Place:
     """A position without indexes. Each is looked up in the rules once."""
 
-    def __init__(self, live: LiveRules, parent: Place | None = None, path: Path = (), nesting: int = 0) -> None:
+    def __init__(self, live: LiveRules, parent: Place | None = None, path: FieldPath = (), nesting: int = 0) -> None:
         self.live = live
         self.parent = parent
         self.path = path

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tfwrap.align.tree import Diff, Edit, Kind, ObjectDiff, children
+from tfwrap.align.tree import Diff, Edit, EditKind, ObjectDiff, children
 from tfwrap.errors import printable
 from tfwrap.plantext.entries import INDENT, TextEntry, body_entries
-from tfwrap.plantext.text import Block, Part, PlanText, block_key
+from tfwrap.plantext.text import Part, PlanText, TextBlock, block_key
 from tfwrap.render.changes import ChangePainter, is_visible
 from tfwrap.render.notes import Note, cause_note, notes_for
 from tfwrap.render.splice import Patch, Splice, splice
 from tfwrap.render.style import Style, quote
-from tfwrap.render.syntax import Syntax
-from tfwrap.render.values import ValuePainter, labels
+from tfwrap.render.values import Notation, ValuePainter, labels
 from tfwrap.report.model import Citation, Item, Report, Verdict
 
 _ACTIONS = {
@@ -76,7 +75,7 @@ class Blocks:
             elif not item.hidden and not self._text:
                 yield Drawing(item, patches=[Patch(0, 0, self._draw_output(item, written[item.address]))])
 
-    def _annotate(self, item: Item, text: PlanText, block: Block) -> list[Patch]:
+    def _annotate(self, item: Item, text: PlanText, block: TextBlock) -> list[Patch]:
         patches = [Patch(block.start, block.start, self._note_lines(cause_note(item)))] if item.waits_on else []
         if not (spliced := self._splice(item, text, block)):
             return patches
@@ -91,11 +90,11 @@ class Blocks:
             return [Patch(entry.start, entry.start, notes)]
         return [Patch(entry.start, entry.start, notes + self._notes(item)), *spliced.patches]
 
-    def _splice(self, item: Item, text: PlanText | None, where: Block | TextEntry) -> Splice | None:
+    def _splice(self, item: Item, text: PlanText | None, where: TextBlock | TextEntry) -> Splice | None:
         """None where nothing is reordered, redrawn or known as a bug: Terraform's lines then need no note."""
         if item.verdict is Verdict.CHANGED or not item.diff or not text:
             return None
-        entries = body_entries(text, where) if isinstance(where, Block) else [where]
+        entries = body_entries(text, where) if isinstance(where, TextBlock) else [where]
         spliced = splice(item.diff, entries, self._style, compact=self._compact)
         return spliced if spliced.patches or item.known_bugs or any(found.moved for found in item.lists) else None
 
@@ -125,7 +124,7 @@ class Blocks:
 
     def _body(self, item: Item) -> list[str]:
         if item.created is not None:
-            return ValuePainter(self._style, Syntax()).body(BODY, "+", item.created)
+            return ValuePainter(self._style, Notation()).body(BODY, "+", item.created)
         if item.diff is None:
             return []
         lines = self._fold_lines(item)
@@ -140,7 +139,7 @@ class Blocks:
 
     @property
     def _painter(self) -> ChangePainter:
-        return ChangePainter(self._style, Syntax(), compact=self._compact)
+        return ChangePainter(self._style, Notation(), compact=self._compact)
 
     def _notes(self, item: Item) -> list[str]:
         """The notes, with the number of each citation behind the first."""
@@ -158,15 +157,15 @@ class Blocks:
     def _fold_lines(self, item: Item) -> list[str]:
         """One line for each kind of difference that is named and not drawn."""
         named = {
-            "computed, known after apply": sorted(set(_names_of(Kind.COMPUTED, item.diff))),
-            "read-only, left at the old index": sorted(set(_names_of(Kind.STALE, item.diff))),
+            "computed, known after apply": sorted(set(_names_of(EditKind.COMPUTED, item.diff))),
+            "read-only, left at the old index": sorted(set(_names_of(EditKind.STALE, item.diff))),
             "known bug, not shown": list(item.folded),
         }
         texts = (f"{title}: {', '.join(names)}" for title, names in named.items() if names)
         return [line for text in texts for line in self._style.comment(BODY, text)]
 
 
-def _end_of(block: Block, text: PlanText) -> int:
+def _end_of(block: TextBlock, text: PlanText) -> int:
     """The block's last line is its brace, or the last line of an action that it triggers."""
     end = block.closer + 1
     for at in range(block.end, len(text.plain)):
@@ -177,7 +176,7 @@ def _end_of(block: Block, text: PlanText) -> int:
     return end
 
 
-def _names_of(kind: Kind, diff: Diff | None) -> Iterator[str]:
+def _names_of(kind: EditKind, diff: Diff | None) -> Iterator[str]:
     if isinstance(diff, ObjectDiff):
         yield from (name for name, edit in diff.fields.items() if isinstance(edit, Edit) and edit.kind is kind)
     for child in children(diff) if diff else ():

@@ -8,8 +8,8 @@ from tfwrap.align.tree import (
     Diff,
     DocumentDiff,
     Edit,
+    EditKind,
     Element,
-    Kind,
     ListDiff,
     Marking,
     ObjectDiff,
@@ -22,10 +22,9 @@ from tfwrap.plan.values import Value
 from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
 from tfwrap.render.style import SENSITIVE, WIDTH, Style, count, field_name, listing, quote
-from tfwrap.render.syntax import Syntax
-from tfwrap.render.values import ValuePainter, heredoc_lines, inline, is_multiline, labels
+from tfwrap.render.values import Notation, ValuePainter, heredoc_lines, inline, is_multiline, labels
 
-UNDRAWN = (Kind.EMPTIED, Kind.COMPUTED, Kind.STALE, Kind.FOLDED)
+UNDRAWN = (EditKind.EMPTIED, EditKind.COMPUTED, EditKind.STALE, EditKind.FOLDED)
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def is_visible(diff: Diff | None) -> bool:
 class ChangePainter:
     """A `compact` drawing counts the elements that only move, instead of giving each a line."""
 
-    def __init__(self, style: Style, syntax: Syntax, *, compact: bool = False) -> None:
+    def __init__(self, style: Style, syntax: Notation, *, compact: bool = False) -> None:
         self._compact = compact
         self._style = style
         self._syntax = syntax
@@ -77,7 +76,7 @@ class ChangePainter:
             lines += self.change(column, written[name], changed[name])
         if zeroed:
             lines += self._zeroed_lines(column, [ObjectDiff({}, {}, zeroed, 0, False)], "")
-        shown = {*context, *(name for name, field in diff.fields.items() if not only_edits_of(field, Kind.EMPTIED))}
+        shown = {*context, *(name for name, field in diff.fields.items() if not only_edits_of(field, EditKind.EMPTIED))}
         rest = {name: value for name, value in diff.after.items() if name not in shown}
         lines += self._unchanged_lines(column, rest, is_block)
         for name, field in blocks.items():
@@ -203,10 +202,10 @@ class ChangePainter:
 
     def _edit(self, column: int, label: str, edit: Edit, end: str, remark: str) -> list[str]:
         before, after = edit.before, edit.after
-        if edit.kind is Kind.ADDED or (before is None and edit.kind is not Kind.REMOVED):
+        if edit.kind is EditKind.ADDED or (before is None and edit.kind is not EditKind.REMOVED):
             return self._values.value(column, "+", label, after, end, remark)
-        if edit.kind is Kind.REMOVED or after is None:
-            to_null = "" if edit.kind is Kind.REMOVED else " " + self._style.dim("-> null")
+        if edit.kind is EditKind.REMOVED or after is None:
+            to_null = "" if edit.kind is EditKind.REMOVED else " " + self._style.dim("-> null")
             return self._values.value(column, "-", label, before, to_null + end, remark)
         if isinstance(before, str) and isinstance(after, str) and (is_multiline(before) or is_multiline(after)):
             # A last line end that comes or goes must show, as an empty line.
@@ -263,4 +262,4 @@ def _shift(elements: list[Element], layout: Layout) -> str:
 
 
 def _is_zeroed(diff: Diff) -> bool:
-    return isinstance(diff, Edit) and diff.kind is Kind.ZEROED
+    return isinstance(diff, Edit) and diff.kind is EditKind.ZEROED

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from tfwrap.errors import printable
-from tfwrap.plantext.text import COLOUR
+from tfwrap.plantext import COLOUR
 from tfwrap.render.style import Style, count
-from tfwrap.report.units import COUNTS, VERSION, Combined, State, UnitReport
+from tfwrap.report.units import COUNTS, REPORT_VERSION, Combined, State, UnitReport
 
 STATES = {
     State.CHANGES: "with changes",
@@ -18,7 +18,7 @@ STATES = {
 _RESULTS = {State.CHANGES: "changes", State.FAILED: "FAILED", State.HIDDEN: "all hidden", State.CLEAN: "no changes"}
 
 
-def headline(combined: Combined) -> str:
+def combined_headline(combined: Combined) -> str:
     """It says "No changes." only of units that were all planned."""
     states = ", ".join(f"{combined.states[state]} {words}" for state, words in STATES.items() if combined.states[state])
     return "No changes. " * (not combined.exit_code) + f"{count(len(combined.units), 'unit')}: {states}."
@@ -66,14 +66,15 @@ def combined_text(combined: Combined, style: Style) -> str:
         for row in rows
     ]
     return (
-        "\n\n".join([*sections, "\n".join([style.bold(lines[0]), *lines[1:]]), style.bold(headline(combined))]) + "\n"
+        "\n\n".join([*sections, "\n".join([style.bold(lines[0]), *lines[1:]]), style.bold(combined_headline(combined))])
+        + "\n"
     )
 
 
 def combined_json(combined: Combined, **more: Any) -> str:
     """A unit that failed counts as pending, so that a reader of that field alone is not misled."""
     report = {
-        "version": VERSION,
+        "version": REPORT_VERSION,
         "errored": combined.exit_code == 1,
         "changes_pending": combined.exit_code != 0,
         "summary": combined.counts,

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 
-from tfwrap.render.combined import STATES, has_details, headline, outline, table, without_all_clear
+from tfwrap.render.combined import STATES, combined_headline, has_details, outline, table, without_all_clear
 from tfwrap.render.markdown import LIMIT
 from tfwrap.render.markdown_text import code, fenced
 from tfwrap.render.style import count
 from tfwrap.report.units import Combined, State, UnitReport
 
-FRAME = 1_500  # kept back for the headline, the count of what was cut, and a recipe's own lines
+COMBINED_FRAME = 1_500  # kept back for the headline, the count of what was cut, and a recipe's own lines
 SMALLEST_SECTION = 1_200
 _CUT_LINE = 100
 _FENCE = re.compile(r"`{3,}")
@@ -19,7 +19,7 @@ def combined_markdown(combined: Combined, limit: int = LIMIT) -> str:
     """At most `limit` bytes. Whatever is left out is counted, and units with changes or failures are the last to go."""
     if len(combined.units) == 1 and 0 < len(combined.units[0].markdown.encode()) <= limit:
         return combined.units[0].markdown
-    room = limit - FRAME
+    room = limit - COMBINED_FRAME
     rows, unlisted = _table(combined, room)
     room -= _size(rows)
     detailed = list(filter(has_details, combined.units))
@@ -30,7 +30,7 @@ def combined_markdown(combined: Combined, limit: int = LIMIT) -> str:
     cut = [f"the rows of {count(unlisted[state], 'unit')} {STATES[state]}" for state in STATES if unlisted[state]]
     cut += [f"the details of {count(len(detailed) - len(sections), 'unit')}"] * (len(sections) < len(detailed))
     notice = [f"**Cut to fit GitHub's size limit: {', '.join(cut)}.**"] if cut else []
-    return "\n\n".join([f"## {headline(combined)}", *notice, rows, *sections]) + "\n"
+    return "\n\n".join([f"## {combined_headline(combined)}", *notice, rows, *sections]) + "\n"
 
 
 def _table(combined: Combined, room: int) -> tuple[str, Counter[State]]:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from tfwrap.align.likeness import name_rank
-from tfwrap.align.tree import Diff, Edit, Kind, ListDiff, ObjectDiff, nodes
+from tfwrap.align.tree import Diff, Edit, EditKind, ListDiff, ObjectDiff, nodes
 from tfwrap.plan.values import Document, Secret, Unknown, Value
 from tfwrap.render.style import field_name
 from tfwrap.render.values import inline
@@ -66,7 +66,7 @@ class Identities:
 
 
 def _is_stale(diff: Diff) -> bool:
-    return any(isinstance(node, Edit) and node.kind is Kind.STALE for node in nodes(diff))
+    return any(isinstance(node, Edit) and node.kind is EditKind.STALE for node in nodes(diff))
 
 
 def dotted_name(name: str) -> str:

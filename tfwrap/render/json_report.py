@@ -8,7 +8,7 @@ from tfwrap.errors import printable
 from tfwrap.render.notes import cause_note, notes_for
 from tfwrap.render.summary import source_of
 from tfwrap.report.model import Citation, Item, Report
-from tfwrap.report.units import VERSION
+from tfwrap.report.units import REPORT_VERSION
 
 _COUNTS = ("added", "removed", "edited", "moved")
 
@@ -19,7 +19,7 @@ def json_report(report: Report) -> str:
 
 def json_fields(report: Report) -> dict[str, Any]:
     return {
-        "version": VERSION,
+        "version": REPORT_VERSION,
         **({"name": report.unit} if report.unit else {}),
         "errored": report.errored,
         "changes_pending": report.changes_pending,

@@ -3,7 +3,7 @@
 import re
 
 from tfwrap.errors import printable
-from tfwrap.plantext.text import COLOUR
+from tfwrap.plantext import COLOUR
 
 _SYMBOL = re.compile(r"( +)([-+~]) ")
 _HEREDOC = re.compile(r'( *(?:[-+~] )?)(?:(?:[\w-]+|"(?:[^"\\]|\\.)*") += )?<<-EOT')

@@ -10,8 +10,8 @@ from tfwrap.align.tree import (
     Diff,
     DocumentDiff,
     Edit,
+    EditKind,
     Element,
-    Kind,
     ListDiff,
     Noise,
     ObjectDiff,
@@ -25,7 +25,7 @@ from tfwrap.plan.values import Secret, is_marked, walk
 from tfwrap.plantext.entries import TextEntry
 from tfwrap.render.changes import ChangePainter, Layout
 from tfwrap.render.style import Style
-from tfwrap.render.syntax import Syntax
+from tfwrap.render.values import Notation
 
 FORCES_REPLACEMENT = "# forces replacement"
 
@@ -55,7 +55,7 @@ class _Splicer:
     def __init__(self, entries: list[TextEntry], style: Style, compact: bool) -> None:
         self.result = Splice()
         self._style = style
-        self._syntax = Syntax.of(entries)
+        self._syntax = Notation.of(entries)
         self._painter = ChangePainter(style, self._syntax, compact=compact)
 
     def in_object(self, diff: ObjectDiff, entries: list[TextEntry]) -> None:
@@ -139,7 +139,7 @@ class _Splicer:
 
 def _is_folded(diff: Diff) -> bool:
     """Whether the line at the top of the block stands for all of this difference."""
-    return only_edits_of(diff, Kind.COMPUTED, Kind.FOLDED) and any(map(_is_named_above, nodes(diff)))
+    return only_edits_of(diff, EditKind.COMPUTED, EditKind.FOLDED) and any(map(_is_named_above, nodes(diff)))
 
 
 def _is_named_above(node: Diff) -> bool:

@@ -1,5 +1,6 @@
 """Terraform's colours, columns and quoting."""
 
+import os
 import re
 import textwrap
 from collections.abc import Sequence
@@ -74,3 +75,23 @@ def count(number: int, noun: str) -> str:
 def listing(names: Sequence[str], most: int = 8) -> str:
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+PIPE_WIDTH = 10_000
+
+
+def print_table(title: str | None, headings: list[str], rows: list[list[str]]) -> None:
+    """Cells are text, never markup. In a pipe each row stays on one line, for grep."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, show_header=any(headings))
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=None if os.isatty(1) else PIPE_WIDTH)
+    if title:
+        console.print(Text(printable(title), style="bold"), soft_wrap=True)
+    with console.capture() as captured:
+        console.print(table)
+    console.file.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()) + "\n")

@@ -13,7 +13,7 @@ from tfwrap.render.markdown_text import code, fenced
 from tfwrap.render.style import Style
 from tfwrap.render.terminal import draw_report
 from tfwrap.report.model import Report
-from tfwrap.report.units import VERSION, UnitReport
+from tfwrap.report.units import REPORT_VERSION, UnitReport
 
 _PLAIN = Style(coloured=False)
 
@@ -29,7 +29,7 @@ def unit_report(report: Report, text: PlanText | None, forms: Collection[str], s
 
 def failed_unit(name: str, reason: str, diagnostics: Sequence[Diagnostic] = ()) -> UnitReport:
     """Its JSON has no `resources`, so that no reader takes it for an empty plan."""
-    fields = {"version": VERSION, "name": name, "error": reason, "diagnostics": list(map(asdict, diagnostics))}
+    fields = {"version": REPORT_VERSION, "name": name, "error": reason, "diagnostics": list(map(asdict, diagnostics))}
     blocks = [_lines(found) for found in sorted(diagnostics, key=lambda found: found.severity)]
     text = "\n\n".join([printable(reason), *map("\n".join, blocks)])
     parts = ["### tfwrap has no report for this plan", f"Unit: {code(name)}", code(reason)]

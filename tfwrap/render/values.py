@@ -1,13 +1,43 @@
 """Drawing a whole value as added, removed or unchanged."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from tfwrap.errors import printable
-from tfwrap.plan.values import Document, Secret, Unknown, Value
-from tfwrap.plantext.entries import INDENT
-from tfwrap.plantext.text import COLOUR
+from tfwrap.plan.values import Document, Secret, Unknown, Value, unwrap
+from tfwrap.plantext import COLOUR
+from tfwrap.plantext.entries import INDENT, TextEntry
 from tfwrap.render.style import SENSITIVE, UNKNOWN, WIDTH, Style, count, field_name, quote
-from tfwrap.render.syntax import Syntax
+
+
+@dataclass(frozen=True)
+class Notation:
+    """`attributes` are the names that Terraform's text assigns with `=`; None where there is no text."""
+
+    attributes: frozenset[str] | None = None
+
+    @classmethod
+    def of(cls, entries: list[TextEntry]) -> Notation:
+        names, pending = set(), list(entries)
+        while pending:
+            entry = pending.pop()
+            if entry.is_block:
+                pending += entry.children
+            elif entry.name:
+                names.add(entry.name)
+        return cls(frozenset(names))
+
+    def is_attribute(self, name: str) -> bool:
+        return self.attributes is not None and name in self.attributes
+
+    def is_blocks(self, name: str, *values: Value) -> bool:
+        """For a field of a block. Below an attribute, nothing is a block."""
+        if self.is_attribute(name) or not all(isinstance(value, list) for value in values):
+            return False
+        elements = [element for value in values if isinstance(value, list) for element in value]
+        return bool(elements) and all(isinstance(unwrap(element), dict) for element in elements)
+
 
 _LONG_REMARK = ", # at position 1 of 2"
 
@@ -60,7 +90,7 @@ def labels(names: list[str]) -> dict[str, str]:
 @dataclass(frozen=True)
 class ValuePainter:
     style: Style
-    syntax: Syntax
+    syntax: Notation
 
     def value(self, column: int, symbol: str, label: str, value: Value, end: str = "", remark: str = "") -> list[str]:
         """`label` precedes the value, `end` follows it, and `remark` ends its first line."""

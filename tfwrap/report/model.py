@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tfwrap.align.tree import Noise, ObjectDiff
 from tfwrap.plan.values import Value
 from tfwrap.plantext.diagnostics import Diagnostic
-from tfwrap.proof.obstacles import Cause as Cause
-from tfwrap.proof.obstacles import Obstacle as Obstacle
+from tfwrap.proof.excuses import Cause as Cause
+from tfwrap.proof.excuses import Obstacle as Obstacle
 
 # A rule could still hide what only these keep in view.
 RULE_CAUSES = (Cause.NO_RULE, Cause.RULE_ANNOTATES, Cause.RULE_LAPSED, Cause.NOT_EXCUSED, Cause.MODE)

@@ -10,7 +10,7 @@ from typing import Any
 
 from tfwrap.errors import PlanError, printable
 
-VERSION = 1
+REPORT_VERSION = 1
 COUNTS = ("import", "add", "change", "destroy", "forget", "hidden")
 _NOISE = ("reorder", "known-bug")
 
@@ -78,7 +78,7 @@ def stored_unit(stored: Any, fallback_name: str) -> UnitReport:
         numbers = [unit.warnings, *unit.counts.values(), *unit.rank[:3]]
         whole = "error" in fields or (isinstance(fields["changes_pending"], bool) and fields["summary"])
         typed = all(isinstance(text, str) for text in texts) and all(isinstance(number, int) for number in numbers)
-        if whole and typed and fields["version"] == VERSION:
+        if whole and typed and fields["version"] == REPORT_VERSION:
             return unit
     except (AttributeError, KeyError, TypeError):
         pass

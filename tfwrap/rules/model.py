@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tfwrap.rules import key_types as types
-from tfwrap.rules.globs import has_wildcard
 from tfwrap.rules.key_types import ElementPattern, KeyType, choice, list_of, one_or_list_of
-from tfwrap.rules.paths import Steps, names_place, read_path
+from tfwrap.rules.paths import Steps, has_wildcard, names_place, read_path
 
 CATALOG = "catalog"
 LIST_KINDS = ("reorder", "dropped", "injected")

@@ -1,7 +1,8 @@
-"""Dotted paths, as rule files write them."""
+"""Dotted paths and globs, as rule files write them."""
 
 import json
 import re
+from functools import cache
 from typing import TypeAlias
 
 import tomli
@@ -60,3 +61,25 @@ def names_place(pattern: Steps, place: Steps) -> bool:
 
 def names_place_or_parent(pattern: Steps, place: Steps) -> bool:
     return any(names_place(pattern, place[:length]) for length in range(1, len(place) + 1))
+
+
+def glob_matches(glob: str, text: str) -> bool:
+    """`*` and `?` are wild unless a backslash precedes them. Brackets are literal: addresses are full of them."""
+    return _compile(glob).fullmatch(text) is not None if has_wildcard(glob) else glob == text
+
+
+def has_wildcard(glob: str) -> bool:
+    return "*" in glob or "?" in glob
+
+
+def literal_glob(text: str) -> str:
+    """A glob that matches only this text."""
+    return re.sub(r"[*?]", r"\\\g<0>", text)
+
+
+@cache
+def _compile(glob: str) -> re.Pattern[str]:
+    wild = {"*": ".*", "?": "."}
+    return re.compile(
+        "".join(wild.get(t) or re.escape(t[-1]) for t in re.findall(r"(?s)\\[*?]|\*(?!\*)|[^*]", glob)), re.S
+    )

@@ -1,15 +1,35 @@
-"""All rules in force."""
+"""All rules in force: the user's, and the built-in catalog, which has one file for each prefix of resource types."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
-from tfwrap.rules.builtin import catalog_for
-from tfwrap.rules.globs import glob_matches, has_wildcard
-from tfwrap.rules.model import Entry, Rule, RuleFile
+from tfwrap.rules.model import CATALOG, Entry, Rule, RuleFile
+from tfwrap.rules.parse import parse_rules, read_rules_text
+from tfwrap.rules.paths import glob_matches, has_wildcard
 from tfwrap.rules.selection import CheckedRule, Selection, Status
 from tfwrap.rules.versions import parse_version, satisfies
+
+FOLDER = Path(__file__).parent / "catalog"
+
+
+@cache
+def providers() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+
+
+@cache
+def provider_catalog(prefix: str) -> RuleFile:
+    if prefix not in providers():
+        return RuleFile(CATALOG)
+    return parse_rules(read_rules_text(FOLDER / f"{prefix}.toml"), CATALOG)
+
+
+def catalog_for(resource_type: str) -> RuleFile:
+    return provider_catalog(resource_type.partition("_")[0])
+
 
 # Only the user can tell such elements from ones that somebody added or removed.
 _NEVER_TRUSTED = ("dropped", "injected")

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 
+from tfwrap.allow.memory import remember_plan
 from tfwrap.judge.judgement import Judgement, judge
-from tfwrap.judge.triage import needs_judging
 from tfwrap.plan.json_reader import NEWER_FORMAT
-from tfwrap.plantext.text import PlanText
-from tfwrap.proposals.remember import remember_plan
+from tfwrap.plantext.entries import body_entries
+from tfwrap.plantext.text import Part, PlanText, TextBlock
+from tfwrap.plantext.triage import could_hold_noise, two_sided_blocks
 from tfwrap.render.terminal import rewrite
-from tfwrap.wrap.reports import write_reports
-from tfwrap.wrap.saved_plan import PlanSource
+from tfwrap.rules.model import Rule
+from tfwrap.rules.ruleset import RuleSet
+from tfwrap.units.reports import write_reports
+from tfwrap.wrap.pipeline import PlanSource
 from tfwrap.wrap.session import Session
 
 
@@ -41,13 +44,13 @@ def judge_source(session: Session, source: PlanSource, text: PlanText | None) ->
     judgement = judge(source.read(), session.rules, text)
     notice = NEWER_FORMAT if judgement.plan.newer_format else None
     if judgement.to_undo:
-        from tfwrap.wrap.second_plan import hide_knock_ons
+        from tfwrap.replan.second_plan import hide_knock_ons
 
         judgement, notice = hide_knock_ons(judgement, session.terraform, source.file, session.invocation)
     return judgement, (notice,) if notice else ()
 
 
-def report(session: Session, analysis: Analysis, printed_before: str) -> None:
+def write_report(session: Session, analysis: Analysis, printed_before: str) -> None:
     """Write the reports that the environment asks for."""
     if analysis.judgement:
         write_reports(session.reports, analysis.judgement, printed_before)
@@ -56,3 +59,22 @@ def report(session: Session, analysis: Analysis, printed_before: str) -> None:
 def remember(session: Session, analysis: Analysis) -> None:
     """Keep the plan's noise and arguments for `allow`."""
     remember_plan(session.workdir, session.invocation, analysis.judgement or analysis.original)
+
+
+def needs_judging(text: PlanText, rules: RuleSet) -> bool:
+    """A wrong "no" costs an annotation and can hide nothing."""
+    if text.first(Part.OUTPUTS) and any(rule.output for rule in rules.user_rules):
+        return True
+    for block in two_sided_blocks(text):
+        if any(_could_describe(rule, text, block) for rule in rules.for_type(block.type)[0]):
+            return True
+    return could_hold_noise(text)
+
+
+def _could_describe(rule: Rule, text: PlanText, block: TextBlock) -> bool:
+    """The text shows a catalog entry's plain reorder. All else looks like any other change."""
+    if not rule.built_in:
+        return True
+    if rule.kind == "reorder" and not rule.separator:
+        return False
+    return any(entry.symbol != " " and rule.pattern[0] in (entry.name, None) for entry in body_entries(text, block))

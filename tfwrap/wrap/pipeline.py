@@ -12,14 +12,16 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfwrap.errors import warn
-from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.streams import decode, encode
-from tfwrap.wrap.guard import guard
-from tfwrap.wrap.saved_plan import PlanSource
-from tfwrap.wrap.session import Session
+from tfwrap import settings
+from tfwrap.errors import NotWrappableError, warn
+from tfwrap.process.arguments import variables_to_repeat
+from tfwrap.process.binary import Handover
+from tfwrap.process.relay import Relay
+from tfwrap.process.streams import decode, encode
+from tfwrap.wrap.session import Session, guard
 
 if TYPE_CHECKING:
+    from tfwrap.plan.model import Plan
     from tfwrap.wrap.analysis import Analysis
 
 
@@ -32,21 +34,15 @@ class Shown(NamedTuple):
     only_updates_state: bool = False  # the plan file has no change, so apply asks nothing
 
 
-def run_terraform(session: Session, relay: Relay, args: list[str], source: PlanSource | None = None) -> int:
+def run_terraform(session: Session, relay: Relay, args: list[str]) -> int:
     """Run the step that prints the plan, which `relay` holds back. Returns Terraform's exit status."""
     relay.keeps_errors = bool(session.reports)
 
     def meanwhile() -> None:
         session.stale_report.void()
         _import_analysis()
-        if source:
-            source.prepare()
 
-    try:
-        return relay.run(session.terraform, args, meanwhile)
-    finally:
-        if source:
-            source.finish_preparing()
+    return relay.run(session.terraform, args, meanwhile)
 
 
 def show_plan(
@@ -85,15 +81,15 @@ def show_failure(session: Session, relay: Relay, text: str) -> None:
 
 
 def _record(session: Session, analysis: Analysis, printed_before: str) -> None:
-    from tfwrap.wrap.analysis import remember, report
+    from tfwrap.wrap.analysis import remember, write_report
 
     for notice in analysis.notices:
         warn(notice)
     _forget(session)
     with guard(session.signals) as reporting:
-        report(session, analysis, printed_before)
+        write_report(session, analysis, printed_before)
     if reporting.fault:
-        warn(f"this plan has no report, because {reporting.fault}")
+        warn(f"this plan has no write_report, because {reporting.fault}")
         _record_failure(session, reporting.fault)
     with guard(session.signals) as remembering:
         remember(session, analysis)
@@ -104,14 +100,14 @@ def _record(session: Session, analysis: Analysis, printed_before: str) -> None:
 def _record_failure(session: Session, reason: str, *printed: str) -> None:
     _forget(session)
     with guard(session.signals):
-        from tfwrap.wrap.reports import write_failure
+        from tfwrap.units.reports import write_failure
 
         write_failure(session.reports, reason, *printed)
 
 
 def _forget(session: Session) -> None:
     with guard(session.signals):
-        from tfwrap.proposals.memory import forget_plan
+        from tfwrap.allow.memory import forget_plan
 
         forget_plan(session.workdir)
 
@@ -121,4 +117,45 @@ def _import_analysis() -> None:
     """Called while Terraform runs, when the time costs nothing. A failure comes again under the guard."""
     with suppress(Exception):
         import_module("tfwrap.wrap.analysis")
-        import_module("tfwrap.terraform.closing_note")
+        import_module("tfwrap.plan.saved")
+        import_module("tfwrap.wrap.closing_note")
+
+
+def run_remotely(session: Session) -> int | Handover | None:
+    """The outcome of a plan, apply or show that cannot use a local plan file, or None if it can use one.
+
+    Each command calls this after it has read the rules, and before it asks for `-out`, which a server would turn into
+    a run that can be applied. Raises NotWrappableError.
+    """
+    if obstacle := session.workdir.backend_obstacle:
+        raise NotWrappableError(obstacle)
+    if not session.workdir.uses_server:
+        return None
+    from tfwrap.wrap.remote import run_on_server
+
+    return run_on_server(session)
+
+
+class PlanSource(NamedTuple):
+    """Where the values behind a plan's text come from."""
+
+    read: Callable[[], Plan]  # called at most once, and only if the text needs it; raises PlanError
+    file: str | None = None  # the saved plan, relative to the working directory; None for a remote run
+
+
+def saved_plan(session: Session, plan_file: str) -> PlanSource:
+    """A plan that is saved with the arguments of this call, or that `show` or `apply` was given."""
+    invocation, is_shown = session.invocation, session.invocation.command == "show"
+    # No Terraform has yet accepted a plan that is given to `apply`, so only `show -json` may read that one.
+    lazily = settings.reads_plan_files() and (is_shown or not invocation.positionals)
+
+    def read() -> Plan:
+        from tfwrap.plan.saved import read_saved_plan
+
+        variables, refreshed = variables_to_repeat(invocation, session.workdir), invocation.is_on("refresh", True)
+        # The environment may have changed since a shown plan was made, so its variables' defaults are needed too.
+        return read_saved_plan(
+            session.terraform, plan_file, variables, refreshed=refreshed, lazily=lazily, with_defaults=is_shown
+        )
+
+    return PlanSource(read, plan_file)

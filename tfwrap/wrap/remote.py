@@ -9,16 +9,13 @@ from __future__ import annotations
 import signal
 from typing import TYPE_CHECKING
 
-from tfwrap.errors import PlanError, warn
-from tfwrap.terraform.apply_steps import variables_to_repeat
-from tfwrap.terraform.arguments import KNOWN_FLAGS, NotWrappableError
-from tfwrap.terraform.cloud_mode import plans_locally
-from tfwrap.terraform.cloud_relay import RunRelay
-from tfwrap.terraform.cloud_run import bookmark_json, is_bookmark, run_json
-from tfwrap.terraform.relay import Relay
-from tfwrap.terraform.streams import encode
-from tfwrap.wrap.pipeline import Shown, run_terraform, show_failure, show_plan
-from tfwrap.wrap.saved_plan import PlanSource
+from tfwrap.errors import NotWrappableError, PlanError, warn
+from tfwrap.process.arguments import KNOWN_FLAGS, variables_to_repeat
+from tfwrap.process.cloud import bookmark_json, is_bookmark, plans_locally, run_json
+from tfwrap.process.cloud_relay import RunRelay
+from tfwrap.process.relay import Relay
+from tfwrap.process.streams import encode
+from tfwrap.wrap.pipeline import PlanSource, Shown, run_terraform, show_failure, show_plan
 from tfwrap.wrap.session import Session
 
 if TYPE_CHECKING:
@@ -62,7 +59,7 @@ def _show_saved_run(session: Session, bookmark: str) -> int:
 class _RemoteRun:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._relay = RunRelay(session.stdout, session.stderr, self._show_midway, session.signals.kill_children)
+        self._relay = RunRelay(session.stdout, session.stderr, self._show_midway, session.signals.kill_child)
         self._shown: Shown | None = None
         self._is_apply = session.invocation.command == "apply"
 

@@ -6,19 +6,22 @@ Terraform waits for all that this module imports, so none of it uses dataclasses
 from __future__ import annotations
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfwrap.rules.discovery import RulesSource, rule_files
-from tfwrap.settings import ReportTargets, load_rules, mode
-from tfwrap.terraform.arguments import Invocation
-from tfwrap.terraform.binary import Handover, behind_ci_wrapper
-from tfwrap.terraform.process import Terraform
-from tfwrap.terraform.signals import Signals
-from tfwrap.terraform.streams import Output
-from tfwrap.terraform.workdir import Workdir
-from tfwrap.wrap.stale_report import StaleReport
+from tfwrap.errors import describe
+from tfwrap.process.arguments import Invocation
+from tfwrap.process.binary import Handover, behind_ci_wrapper
+from tfwrap.process.signals import InterruptError, Signals
+from tfwrap.process.streams import Output
+from tfwrap.process.terraform import Terraform
+from tfwrap.process.workdir import Workdir
+from tfwrap.settings import mode
+from tfwrap.units.report_targets import ReportTargets, StaleReport
+from tfwrap.units.rule_files import RulesSource, rule_files
 
 if TYPE_CHECKING:
     from tfwrap.rules.ruleset import RuleSet
@@ -39,6 +42,8 @@ class Session:
 
     @cached_property
     def rules(self) -> RuleSet:
+        from tfwrap.units.rule_loading import load_rules
+
         return load_rules(self.workdir, found=self._rule_files)
 
     @property
@@ -69,3 +74,20 @@ class Session:
             return self.signals.exit_status
         self.stdout.require_written()
         return outcome
+
+
+class Outcome:
+    fault: str | None = None  # why the work failed, as a clause that can follow "because"
+
+
+@contextmanager
+def guard(signals: Signals) -> Iterator[Outcome]:
+    """End the block at its first exception or signal, and go on after it. A signal is no fault."""
+    outcome = Outcome()
+    try:
+        with signals.raising(past=False):
+            yield outcome
+    except InterruptError:
+        pass
+    except Exception as error:
+        outcome.fault = describe(error)

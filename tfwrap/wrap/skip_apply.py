@@ -7,18 +7,17 @@ from pathlib import Path
 from tfwrap.errors import PlanError, TfwrapError, printable, warn
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.model import Change
+from tfwrap.process.arguments import VARIABLES
+from tfwrap.process.queries import stored_state
 from tfwrap.render.style import Style, count, listing
+from tfwrap.replan.narrower_plan import FullPlan, NarrowerPlan, plan_narrower
+from tfwrap.replan.skipping import Skipping, choose_skipped
+from tfwrap.replan.state_updates import StateUpdate, state_updates
 from tfwrap.report.model import Item
-from tfwrap.terraform.apply_steps import Split
-from tfwrap.terraform.arguments import VARIABLES
-from tfwrap.terraform.queries import stored_state
-from tfwrap.terraform.state_updates import StateUpdate, state_updates
 from tfwrap.wrap.analysis import Analysis, judge_source
-from tfwrap.wrap.narrower_plan import NarrowerPlan, plan_narrower
-from tfwrap.wrap.pipeline import Shown
-from tfwrap.wrap.saved_plan import saved_plan
+from tfwrap.wrap.apply_steps import Split
+from tfwrap.wrap.pipeline import Shown, saved_plan
 from tfwrap.wrap.session import Session
-from tfwrap.wrap.skipping import Skipping, choose_skipped
 
 
 def skip_saved_plan(session: Session, plan_file: str) -> str | None:
@@ -59,18 +58,21 @@ def _without_skipped(session: Session, split: Split, judgement: Judgement, skipp
     """Raises TfwrapError if the other changes cannot be applied alone."""
     assert full.plan_file
     updates = _StateUpdates(session, full.plan_file, skipping)
+    planned = FullPlan(
+        session.terraform, session.invocation, split.release, split.root.prompted, judgement.plan, full.plan_file
+    )
     narrower = None
     # Updates to the state are taken along where that works, and never cost the skipping.
     if updates.independent:
         with suppress(TfwrapError):
-            narrower = plan_narrower(session, split, judgement.plan, skipping, updates.independent, full.plan_file)
+            narrower = plan_narrower(planned, skipping, updates.independent)
     if skipping.is_everything:
         text = _nothing_sent(session, skipping)
         if narrower:
             text += _remark(session, f"will only update the state of {printable(listing(updates.independent))}.")
         text = full.text + text + updates.left_to_do(narrower)
         return Shown(text, narrower.file if narrower else None, only_updates_state=True)
-    narrower = narrower or plan_narrower(session, split, judgement.plan, skipping, [], full.plan_file)
+    narrower = narrower or plan_narrower(planned, skipping, [])
     explanation = (
         f"left out {_names(skipping.left_out)} (skip_apply).\n"
         f"It planned again with {narrower.flag}, so {split.release.product} will warn about incomplete changes.\n"

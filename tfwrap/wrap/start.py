@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable
 
-from tfwrap.errors import TfwrapError, warn
-from tfwrap.terraform.arguments import NotWrappableError, makes_plan, parse_invocation
-from tfwrap.terraform.binary import Handover, find_binary
-from tfwrap.terraform.signals import Signals
-from tfwrap.wrap.guard import describe
+from tfwrap import settings
+from tfwrap.errors import NotWrappableError, TfwrapError, describe, warn
+from tfwrap.process.arguments import makes_plan, parse_invocation
+from tfwrap.process.binary import Handover, find_binary
+from tfwrap.process.signals import Signals
+from tfwrap.units.report_targets import StaleReport
 from tfwrap.wrap.session import Session
-from tfwrap.wrap.stale_report import StaleReport
 
 Command = Callable[[Session], int | Handover]
 
@@ -27,7 +27,7 @@ def _wrap_or_hand_over(command: Command, args: list[str], position: int, stale: 
     binary, signals = find_binary(args), Signals()
     outcome: int | Handover
     try:
-        if os.environ.get("TFWRAP_MODE") == "off" or not _streams_are_open():
+        if settings.is_off() or not _streams_are_open():
             raise NotWrappableError
         session = Session(binary, parse_invocation(args, position), signals, stale)
         with signals:

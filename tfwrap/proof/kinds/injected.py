@@ -3,8 +3,8 @@
 from tfwrap.plan.values import Document, Value, content, holds_secret
 from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove
 from tfwrap.proof.patterns import element_matches, match_text
-from tfwrap.rules.globs import glob_matches, literal_glob
 from tfwrap.rules.model import Rule
+from tfwrap.rules.paths import glob_matches, literal_glob
 
 
 def excuse(difference: Difference, _prove: Prove) -> Excuses:

@@ -1,7 +1,7 @@
 """`read_only`: a field that no configuration can set stays at its index while its element moves."""
 
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Origin, Path, Unknown, Value
+from tfwrap.plan.values import FieldPath, Origin, Unknown, Value
 from tfwrap.proof.place import Place
 from tfwrap.rules.paths import Steps, names_place, steps_left
 from tfwrap.rules.selection import LiveRules
@@ -25,7 +25,7 @@ def without_stale_values(before: list[Value], after: list[Value], place: Place) 
     return blanked
 
 
-def _blanked(old: Value, new: Value, path: Path, patterns: list[Steps]) -> Value:
+def _blanked(old: Value, new: Value, path: FieldPath, patterns: list[Steps]) -> Value:
     patterns = [pattern for pattern in patterns if steps_left(pattern, path) is not None]
     if any(names_place(pattern, path) for pattern in patterns):
         return Unknown(Origin.INDEX) if old == new else new

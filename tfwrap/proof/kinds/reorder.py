@@ -5,8 +5,7 @@ from collections.abc import Hashable
 from functools import cache
 from itertools import repeat
 
-from tfwrap.plan.fingerprint import fingerprint
-from tfwrap.plan.values import Value, marked_paths
+from tfwrap.plan.values import Value, fingerprint, marked_paths
 from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, under
 from tfwrap.proof.kinds import spelling
 from tfwrap.proof.kinds.read_only import without_stale_values

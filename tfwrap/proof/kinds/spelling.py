@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfwrap.plan.fingerprint import fingerprint
-from tfwrap.plan.values import Document, Value, from_json, holds_secret, text_of, unwrap
+from tfwrap.plan.values import Document, Value, fingerprint, from_json, holds_secret, text_of, unwrap
 from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, within_string
 from tfwrap.proof.kinds.formatting import in_document
 from tfwrap.proof.kinds.iam_policy import in_common_form

@@ -1,0 +1,3 @@
+from tests.support.allowing import allow, at_terminal
+
+__all__ = ["allow", "at_terminal"]

@@ -1,0 +1,91 @@
+import pytest
+
+from tfwrap.errors import NotWrappableError
+from tfwrap.process.arguments import KNOWN_FLAGS, VARIABLES, makes_plan, parse_invocation, split_variable
+from tfwrap.process.queries import Release
+from tfwrap.process.workdir import Workdir
+from tfwrap.wrap.apply_steps import split_apply
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("  -a \t -b\n", ["-a", "-b"]),
+        ("""-var='a=b c' -var="d=\\"e\\"" f\\ g""", ["-var=a=b c", '-var=d="e"', "f g"]),
+        ("$HOME ~ * # -a", ["$HOME", "~", "*", "#", "-a"]),
+        ("-a; -b", ["-a"]),
+        ("-a|-b", ["-a"]),
+        ("'a;b' -c", ["a;b", "-c"]),
+    ],
+)
+def test_a_variable_is_split_as_terraform_splits_it(monkeypatch, text, words):
+    monkeypatch.setenv("TF_CLI_ARGS", text)
+    assert split_variable("TF_CLI_ARGS") == words
+
+
+@pytest.mark.parametrize("text", ["'open", 'a "', "a > b", "`b`", "''"])
+def test_doubtful_quoting_is_left_to_terraform(monkeypatch, text):
+    monkeypatch.setenv("TF_CLI_ARGS", text)
+    with pytest.raises(NotWrappableError, match="TF_CLI_ARGS holds"):
+        split_variable("TF_CLI_ARGS")
+
+
+def test_later_arguments_win_and_keep_their_spelling(monkeypatch):
+    monkeypatch.setenv("TF_CLI_ARGS_plan", "-var=a=1 -out=x -refresh=false")
+    monkeypatch.setenv("TF_CLI_ARGS", "--var a=2 -out=y")
+    invocation = parse_invocation(["-chdir=sub", "plan", "-var", "-no-color", "a=3", "-refresh"], 1)
+    assert invocation.words(VARIABLES) == ["-var=a=1", "--var", "a=2", "-var", "a=3"]
+    assert (invocation.chdir, invocation.last("out"), invocation.coloured) == ("sub", "y", False)
+    assert invocation.is_on("refresh")
+
+
+@pytest.mark.parametrize("args", [["saved", "-auto-approve"], ["--", "saved", "-auto-approve"]])
+def test_flags_end_at_the_first_positional(args):
+    invocation = parse_invocation(["apply", *args], 0)
+    assert (invocation.flags, invocation.positionals) == ((), ("saved", "-auto-approve"))
+
+
+@pytest.mark.parametrize("args", [["-var"], ["-lock=maybe"], ["-var", "-v"], ["--json"], ["-auto-approve"]])
+def test_what_terraform_rejects_or_answers_itself_needs_no_reason(args):
+    with pytest.raises(NotWrappableError) as raised:
+        parse_invocation(["plan", *args], 0)
+    assert raised.value.reason is None
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("plan", True),
+        ("plan -json -novelty x", True),
+        ("plan -help", False),
+        ("apply", True),
+        ("apply -auto-approve -var a=1", True),
+        ("apply -var -no-color a=1", True),
+        ("apply saved", False),
+        ("apply -auto-approve saved -no-color", False),
+        ("apply -var=a=1 saved", False),
+        ("show -json saved", False),
+    ],
+)
+def test_which_calls_make_a_plan(call, expected):
+    assert makes_plan(call.split()) is expected
+
+
+def split(tmp_path, flag, release):
+    (tmp_path / "main.tf").touch()
+    return split_apply(parse_invocation(["apply", flag], 0), Workdir(tmp_path), release)
+
+
+def test_minimal_refresh_goes_to_the_plan_step_of_a_terraform_that_knows_it(tmp_path):
+    steps = split(tmp_path, "-minimal-refresh", Release(False, (1, 17), ""))
+    assert (steps.plan_flags, steps.apply_args) == (["-minimal-refresh"], ["apply"])
+    for release in (Release(False, (1, 16), ""), Release(True, (1, 17), "")):
+        with pytest.raises(NotWrappableError):
+            split(tmp_path, "-minimal-refresh", release)
+
+
+def test_json_into_is_passed_on_by_plan_and_show_and_keeps_apply_whole(tmp_path):
+    for command in ("plan", "show"):
+        assert parse_invocation([command, "-json-into", "log"], 0).words(KNOWN_FLAGS[command]) == ["-json-into", "log"]
+    with pytest.raises(NotWrappableError, match="would overwrite"):
+        split(tmp_path, "-json-into=log", Release(True, (1, 12), ""))

@@ -1,0 +1,114 @@
+"""Where `allow` learns of the noise: from a plan file, the record of the last plan, or a plan of its own."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from tfwrap.address import is_within, names_resource
+from tfwrap.allow.existing import Existing
+from tfwrap.allow.memory import LastPlan, recall_plan
+from tfwrap.allow.model import Proposal, Survey
+from tfwrap.allow.survey import survey
+from tfwrap.errors import TfwrapError, warn
+from tfwrap.judge.judgement import Judgement, judge
+from tfwrap.process.arguments import Invocation
+from tfwrap.process.queries import provider_schemas
+from tfwrap.process.streams import Output
+from tfwrap.process.terraform import terraform_in
+from tfwrap.process.workdir import Workdir
+from tfwrap.replan.side_plan import PlanningError, quiet_plan
+from tfwrap.rules.ruleset import RuleSet
+from tfwrap.units.inputs import initialised, read_plan_input
+from tfwrap.units.terragrunt import cache_of_unit
+
+
+class CannotPlanError(TfwrapError):
+    """`allow` needs the plan's values, and cannot make the plan again."""
+
+
+@dataclass
+class NoiseSource:
+    workdir: Workdir
+    rules: RuleSet
+    existing: Existing
+    plan_name: str | None
+    plan_arguments: Sequence[str]  # those after `--`
+    parse: Callable[[list[str]], Invocation]
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the user says which plan is meant."""
+        return bool(self.plan_name or self.plan_arguments)
+
+    def survey(self, address: str | None, kind: str | None) -> Survey | None:
+        """None if nothing is asked for and no plan is on record. Plans only if the record cannot answer."""
+        if self.is_given or kind:
+            return self._fresh(address, kind)
+        if self._last is None:
+            return self._fresh(address, kind) if address else None
+        meant = [proposal for proposal in self._last.survey.proposals if is_within(proposal.address, address)]
+        current = [proposal for proposal in meant if not proposal.is_hidden or self.existing.needed_by(proposal)]
+        others = [other for other in self._last.survey.other_updates if is_within(other, address)]
+        if address and all(p.has_edit and names_resource(p.address, address) for p in current):
+            is_module = others and not any(names_resource(other, address) for other in others)
+            if not is_module:
+                return self._fresh(address, kind)
+        return replace(self._last.survey, proposals=current, other_updates=others)
+
+    def with_values(self, proposals: list[Proposal]) -> list[Proposal]:
+        """The same proposals, with the tables that the record lacks."""
+        if not any(proposal.lacks_values for proposal in proposals):
+            return proposals
+        try:
+            fresh, why = {p.address: p for p in survey(self._judgement).proposals}, "a new plan shows no noise in it"
+        except CannotPlanError as error:
+            fresh, why = {}, str(error)
+        return [fresh.get(p.address) or replace(p, refusal=why) if p.lacks_values else p for p in proposals]
+
+    @cached_property
+    def schemas(self) -> dict[str, Any]:
+        """Empty if they cannot be read."""
+        try:
+            with terraform_in(initialised(self.workdir)) as terraform:
+                return provider_schemas(terraform)
+        except TfwrapError as error:
+            warn(f"cannot read the providers' schemas: {error}")
+            return {}
+
+    def _fresh(self, address: str | None, kind: str | None) -> Survey:
+        found = survey(self._judgement, address, kind)
+        if address and not (found.proposals or found.other_updates):
+            raise TfwrapError(f"the plan has no update of {address}")
+        return found
+
+    @cached_property
+    def _last(self) -> LastPlan | None:
+        return recall_plan(self.workdir)
+
+    @cached_property
+    def _judgement(self) -> Judgement:
+        if self.plan_name:
+            return judge(read_plan_input(self.plan_name, self.workdir), self.rules)
+        invocation = self.parse(self._arguments())
+        with terraform_in(self.workdir) as terraform:
+            try:
+                plan, _ = quiet_plan(terraform, self.workdir, invocation, "tfwrap is planning, to see the values")
+            except PlanningError as error:
+                Output(2).write(error.printed)
+                raise TfwrapError("planning failed: give the plan's arguments after `--`, or --plan FILE") from None
+        return judge(plan, self.rules)
+
+    def _arguments(self) -> list[str]:
+        if cache_of_unit(self.workdir.path.resolve()):  # Here Terraform has neither the unit's state nor its inputs.
+            raise CannotPlanError(
+                "allow must plan to see the values: run `terragrunt run -- allow`, or give --plan FILE"
+            )
+        if self.plan_arguments or self._last is None:
+            return list(self.plan_arguments)
+        if reason := self._last.unrepeatable:
+            raise CannotPlanError(
+                f"allow must plan again to see the values, but the last plan {reason}: "
+                "give its arguments after `--`, or --plan FILE"
+            )
+        return self._last.arguments

@@ -1,0 +1,1 @@
+"""The one reader of HCL, and what it learns of a configuration."""

@@ -1,0 +1,187 @@
+"""What `fix` needs to know of a plan: its reorders, and all else that it would do."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, ListDiff, ObjectDiff, SecretDiff
+from tfwrap.errors import PlanError
+from tfwrap.judge.findings import Finding, find
+from tfwrap.judge.judgement import judge
+from tfwrap.plan.model import Plan
+from tfwrap.plan.values import Position, Unknown, Value, content, fingerprint, is_zero
+from tfwrap.plantext.text import PlanText
+from tfwrap.proof.place import root_place
+from tfwrap.report.redact import redact
+from tfwrap.rules.ruleset import RuleSet
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reorder:
+    """Of its values, only `public` and `redacted` may be printed."""
+
+    address: str
+    name: str  # the list's path, as far as it may be printed
+    position: Position  # of the list in `planned`
+    planned: Value  # the resource's attributes that change
+    public: Value  # the same without secrets
+    elements: list[Value]  # in the planned order
+    returned: list[Value]  # in the API's order
+    wanted: list[int]  # indexes of `elements` in the API's order, without those that the plan adds
+    separator: str | None = None  # if the list is a joined string
+    redacted: ListDiff | None = None
+    sensitive: bool = False  # as a whole; single elements carry their own marks
+    order_matters: str | None = None  # if it does, the words that say so
+
+    def __str__(self) -> str:
+        return f"{self.address}: {self.name}"
+
+
+Effect = tuple[Hashable, ...]
+"""An address and a way into its value that is the same in any order: an element is known by its old content."""
+
+_MOVED, _ADDED, _REMOVED = "[moved]", "[added]", "[removed]"
+
+
+@dataclass
+class Outlook:
+    reorders: dict[Reorder, Effect] = field(default_factory=dict)
+    effects: dict[Effect, list[Value]] = field(default_factory=dict)  # the planned values at each spot that changes
+    edited: set[str] = field(default_factory=set)  # the addresses at which more than noise is pending
+
+    def new_since(self, first: Outlook) -> list[str]:
+        """The addresses at which this plan does something that `first` did not."""
+        unknown = {spot for spot, values in first.effects.items() if isinstance(content(values[0]), Unknown)}
+        new = [
+            str(spot[0])
+            for spot, values in self.effects.items()
+            if unknown.isdisjoint(spot[:length] for length in range(1, len(spot)))
+            and not all(any(_alike(value, old) for old in first.effects.get(spot, ())) for value in values)
+        ]
+        return list(dict.fromkeys(new))
+
+    def add(self, spot: Effect, planned: Value = None) -> None:
+        self.effects.setdefault(spot, []).append(planned)
+
+
+def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
+    """Whether a rule hides a change makes no difference here. Raises PlanError."""
+    if plan.newer_format:
+        raise PlanError("the plan's format is newer than this tfwrap knows")
+    try:
+        findings = judge(plan, rules, PlanText(text)).findings
+    except PlanError:  # The text only tells sets from lists, and an edit to a set fails its check.
+        findings = judge(plan, rules).findings
+    found = Outlook()
+    for address in (*plan.invocations, *plan.deferred):
+        found.add((address,))
+    for change in (*plan.changes, *plan.outputs):
+        address = change.resource if change.is_output else change.address
+        finding = _with_policies_as_written(plan, findings[change])
+        found.add((address, f"[{change.action}]"))
+        if change.action == "replace":  # An update in its place is nothing new.
+            found.add((address, "[update]"))
+        if finding.diff is None or finding.diff.real or change.action != "update":
+            found.edited.add(address)
+        if finding.diff is None:
+            found.add((address,), change.values.after)
+        else:
+            _Walk(found, finding, finding.diff).visit(finding.diff, (address,), ())
+    return found
+
+
+def _with_policies_as_written(plan: Plan, finding: Finding) -> Finding:
+    """An `iam-policy` rule compares normal forms, whose lists are not those of the configuration."""
+    others = tuple(item for item in finding.selection.checked if "iam-policy" not in item.rule.form)
+    if len(others) == len(finding.selection.checked):
+        return finding
+    return find(plan, finding.change, replace(finding.selection, checked=others), finding.decision)
+
+
+@dataclass
+class _Walk:
+    """Adds the differences of one change to the survey."""
+
+    found: Outlook
+    finding: Finding
+    whole: ObjectDiff
+
+    def visit(self, diff: Diff, spot: Effect, position: Position) -> None:
+        if isinstance(diff, Edit):
+            self.found.add(spot, diff.after)
+        elif isinstance(diff, ObjectDiff):
+            for name, inner in diff.fields.items():
+                self.visit(inner, (*spot, name), (*position, name))
+        elif isinstance(diff, ListDiff):
+            self._list(diff, spot, position)
+        elif diff.inner:
+            self.visit(diff.inner, spot, position)
+
+    def _list(self, diff: ListDiff, spot: Effect, position: Position) -> None:
+        if diff.moved:
+            self.found.add((*spot, _MOVED), None if diff.order_matters is None else diff.after)
+            if not self.finding.change.is_output:
+                self.found.reorders[self._reorder(diff, position)] = spot
+        for element in diff.elements:
+            old, new = element.old, element.new
+            if old is not None and new is not None:
+                if element.diff:
+                    self.visit(element.diff, (*spot, fingerprint(diff.before[old])), (*position, new))
+            elif new is not None:
+                self.found.add((*spot, _ADDED), diff.after[new])
+            elif old is not None:
+                self.found.add((*spot, _REMOVED, fingerprint(diff.before[old])))
+
+    def _reorder(self, diff: ListDiff, position: Position) -> Reorder:
+        shown, path = _descend(self._redacted, position)
+        entry = root_place(self.finding.selection.live).at(diff.steps).ordered
+        why = diff.order_matters or (entry and entry.reason)
+        return Reorder(
+            address=self.finding.change.address,
+            name=".".join(path),
+            position=position,
+            planned=self.whole.after,
+            public=self._redacted.after,
+            elements=diff.after,
+            returned=diff.before,
+            wanted=[new for _, new in sorted(diff.pairs)],
+            separator=diff.separator,
+            redacted=shown if isinstance(shown, ListDiff) else None,
+            sensitive=not isinstance(shown, ListDiff),
+            order_matters=None if diff.order_matters is None else "order matters" + f": {why}" * bool(why),
+        )
+
+    @cached_property
+    def _redacted(self) -> ObjectDiff:
+        return redact(self.whole)
+
+
+def _descend(root: ObjectDiff, position: Position) -> tuple[Diff | None, list[str]]:
+    """The node at the position, or the secret that holds it, and the names that lead there."""
+    diff: Diff | None = root
+    path = []
+    for step in position:
+        if isinstance(diff, SecretDiff):
+            break
+        if isinstance(diff, ObjectDiff):
+            diff = diff.fields[str(step)]
+            path.append(str(step))
+        elif isinstance(diff, ListDiff):
+            diff = next(element.diff for element in diff.elements if element.new == step)
+        while isinstance(diff, DocumentDiff):
+            diff = diff.inner
+    return diff, path
+
+
+def _alike(one: Value, other: Value) -> bool:
+    """Equal, but for what a provider fills in differently at another index: unknowns and empty fields."""
+    one, other = content(one), content(other)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(_alike(one.get(name), other.get(name)) for name in one.keys() | other.keys())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_alike, one, other))
+    if isinstance(one, Unknown) or isinstance(other, Unknown):
+        return True
+    return one == other or (one is None and is_zero(other)) or (other is None and is_zero(one))

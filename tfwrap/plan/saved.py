@@ -1,0 +1,56 @@
+"""From a saved plan to a Plan: read from the file itself where that is certain, or else from `show -json`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfwrap.errors import PlanError
+from tfwrap.plan.file_reader import load_plan_file
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.plan.model import Plan
+from tfwrap.planfile.message import is_tested
+from tfwrap.process.queries import Release, show_json
+from tfwrap.process.terraform import Terraform
+from tfwrap.settings import reads_plan_files
+
+
+def read_saved_plan(
+    terraform: Terraform,
+    plan_file: str,
+    variables: Sequence[str] = (),
+    *,
+    refreshed: bool,
+    lazily: bool = False,
+    with_defaults: bool = False,
+) -> Plan:
+    """The one way in which a saved plan is read. Raises PlanError.
+
+    `plan_file` is relative to the working directory. `variables` are the -var and -var-file words that `show` may need.
+
+    `lazily` reads the file itself, and leaves `show -json` until the plan is asked for what the file lacks. So the file
+    must stay for as long as the plan's values or configuration are used, and this binary must have written or shown
+    it. The variables that were left at their defaults are then missing, unless `with_defaults` is set.
+    """
+
+    path = Path(terraform.chdir or "", plan_file)
+    if not os.path.isfile(path):
+        raise PlanError(f"{plan_file} cannot be read back")
+
+    def shown() -> Plan:
+        operand = f"./{plan_file}" if plan_file.startswith("-") else plan_file
+        return load_plan(show_json(terraform, operand, list(variables)), refreshed=refreshed)
+
+    if not (lazily and reads_plan_files()):
+        return shown()
+
+    return load_plan_file(path, shown, refreshed=refreshed, with_defaults=with_defaults)
+
+
+def describe_reader(release: Release | None) -> str:
+    """How the saved plans of this binary are read. Raises TfwrapError."""
+
+    if not reads_plan_files():
+        return "`show -json`, because TFWRAP_READER is json"
+    if release and is_tested(release.product, release.title.partition(" v")[2]):
+        return "the plan file itself, and `show -json` for what that lacks"
+    return "`show -json`, because tfwrap does not read this version's plan files"

@@ -1,0 +1,1 @@
+"""Running the real binary: its arguments, signals, streams and working directory."""

@@ -1,0 +1,171 @@
+"""The arguments of plan, apply and show, read as Terraform reads them."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfwrap.errors import NotWrappableError
+from tfwrap.process.workdir import Workdir
+
+VARIABLES = frozenset({"var", "var-file"})
+TARGETING = frozenset({"target", "target-file"})
+EXCLUDING = frozenset({"exclude", "exclude-file"})
+TOFU_ONLY = EXCLUDING | {"target-file", "show-sensitive", "suppress-forget-errors", "json-into"}
+REFRESHING = frozenset({"refresh", "minimal-refresh"})
+PLAN_STEP_ONLY = TARGETING | EXCLUDING | REFRESHING | {"replace", "refresh-only", "destroy", "invoke"}
+APPLY_STEP_ONLY = frozenset({"state-out", "backup", "suppress-forget-errors"})
+BOTH_STEPS = frozenset({"parallelism", "lock", "lock-timeout", "input", "state", "show-sensitive"})
+PLAN_COMMAND_ONLY = frozenset({"out", "detailed-exitcode", "generate-config-out"})
+
+_PLANNING = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS | APPLY_STEP_ONLY | {"json-into"}
+KNOWN_FLAGS = {
+    "plan": _PLANNING | PLAN_COMMAND_ONLY,
+    "apply": _PLANNING | {"auto-approve"},
+    "show": VARIABLES | {"show-sensitive", "plan", "json-into"},
+}
+_SWITCHES = frozenset(
+    {"refresh", "refresh-only", "destroy", "lock", "input", "detailed-exitcode", "auto-approve"}
+    | {"show-sensitive", "suppress-forget-errors", "minimal-refresh"}
+)
+_TRUE, _FALSE = ("1", "t", "T", "true", "TRUE", "True"), ("0", "f", "F", "false", "FALSE", "False")
+# Terraform takes these out before it parses, even from between a flag and its value.
+_DISPLAY = re.compile(
+    r"-no-color|-compact-warnings|-concise|-consolidate-(warnings|errors)(=true|=false)?|-deprecation=module:.*"
+)
+_HELP = re.compile(r"-v|--?version|-h|--?help")
+_NO_PLAN_SHOWN = re.compile(rf"{_HELP.pattern}|--?json(=.*)?", re.S)
+_STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+_ENV_TOKEN = re.compile(r"""[ \t\r\n]+|'[^']*'|"(?:[^"\\]|\\.)*"|\\.|.""", re.S)
+STEP_VARIABLES = ("TF_CLI_ARGS", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_show")
+
+
+class Flag(NamedTuple):
+    name: str
+    value: str
+    words: tuple[str, ...]  # as the user wrote it
+
+
+class Invocation(NamedTuple):
+    """A command with its `TF_CLI_ARGS*` merged in."""
+
+    chdir: str | None
+    command: str
+    display: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    positionals: tuple[str, ...] = ()
+
+    @property
+    def coloured(self) -> bool:
+        return "-no-color" not in self.display
+
+    def values(self, *names: str) -> list[str]:
+        return [flag.value for flag in self.flags if flag.name in names]
+
+    def last(self, name: str) -> str:
+        return next(reversed(self.values(name)), "")
+
+    def is_on(self, name: str, default: bool = False) -> bool:
+        return self.last(name) in _TRUE if self.values(name) else default
+
+    def words(self, names: Iterable[str]) -> list[str]:
+        """The flags with these names, in the user's order and spelling."""
+        wanted = set(names)
+        return [word for flag in self.flags if flag.name in wanted for word in flag.words]
+
+
+def parse_invocation(args: list[str], position: int) -> Invocation:
+    """`position` is the subcommand's. Raises NotWrappableError."""
+    command = args[position]
+    words = [*split_variable(f"TF_CLI_ARGS_{command}"), *split_variable("TF_CLI_ARGS"), *args[position + 1 :]]
+    if any(map(_NO_PLAN_SHOWN.fullmatch, words)) or args[0] == "-chdir=":
+        raise NotWrappableError
+    display = tuple(filter(_DISPLAY.fullmatch, words))
+    rest = [word for word in reversed(words) if word not in display]
+    flags = []
+    while rest and rest[-1].startswith("-") and rest[-1] != "-":
+        if (word := rest.pop()) == "--":
+            break
+        flags.append(_flag(word, rest, command))
+    if any(flag.name == "json-into" and flag.value in _STDOUT for flag in flags):
+        raise NotWrappableError
+    return Invocation(
+        args[0].partition("=")[2] if position else None, command, display, tuple(flags), tuple(rest[::-1])
+    )
+
+
+def makes_plan(args: list[str]) -> bool:
+    """Whether the subcommand and its words make a new plan, even if they cannot be parsed."""
+    command, *words = [word for word in args if not _DISPLAY.fullmatch(word)]
+    if command not in ("plan", "apply") or any(map(_HELP.fullmatch, words)):
+        return False
+    flag, last = ["", "-", *words][-2:]
+    is_value = flag.startswith("-") and flag.lstrip("-") in KNOWN_FLAGS["apply"] - _SWITCHES
+    return command == "plan" or last.startswith("-") or is_value
+
+
+def _flag(word: str, rest: list[str], command: str) -> Flag:
+    name, equals, value = word[1:].removeprefix("-").partition("=")
+    if name not in KNOWN_FLAGS[command]:
+        rejected_anyway = command == "show" or any(name in known for known in KNOWN_FLAGS.values())
+        raise NotWrappableError(None if rejected_anyway else f"tfwrap does not know the flag -{name}")
+    if name in _SWITCHES:
+        if equals and value not in _TRUE + _FALSE:
+            raise NotWrappableError
+        return Flag(name, value if equals else "true", (word,))
+    if equals:
+        return Flag(name, value, (word,))
+    if not rest:
+        raise NotWrappableError
+    value = rest.pop()
+    return Flag(name, value, (word, value))
+
+
+def split_variable(name: str) -> list[str]:
+    """Quotes and backslashes work as in a shell; an unquoted `;` or `|` silently ends the list."""
+    words, word = [], None
+    for token in _ENV_TOKEN.findall(os.environ.get(name, "")):
+        if token in (";", "|"):
+            break
+        if token in tuple("'\"\\`()&<>"):
+            raise NotWrappableError(f"{name} holds an unquoted {token}")
+        if token.strip(" \t\r\n"):
+            word = (word or "") + _unquote(token)
+        elif word is not None:
+            words.append(word)
+            word = None
+    words += [] if word is None else [word]
+    if "" in words:
+        raise NotWrappableError(f"{name} holds an empty argument")
+    return words
+
+
+def _unquote(token: str) -> str:
+    if token.startswith("'"):
+        return token[1:-1]
+    return re.sub(r"(?s)\\(.)", r"\1", token[1:-1] if token.startswith('"') else token)
+
+
+PLAN_STEP_FLAGS = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS
+
+
+def read_once_file(invocation: Invocation, workdir: Workdir) -> str | None:
+    """The first file flag that names a pipe or a descriptor, in words."""
+    flags = (flag for flag in invocation.flags if _is_read_once(flag, workdir))
+    return next((f"the {flag.name.replace('-', ' ')} {flag.value}" for flag in flags), None)
+
+
+def variables_to_repeat(invocation: Invocation, workdir: Workdir) -> list[str]:
+    """The user's variable flags for an inner call, unless that would use up a pipe."""
+    return [] if read_once_file(invocation, workdir) else invocation.words(VARIABLES)
+
+
+def without_read_once_files(invocation: Invocation, workdir: Workdir) -> Invocation:
+    return invocation._replace(flags=tuple(flag for flag in invocation.flags if not _is_read_once(flag, workdir)))
+
+
+def _is_read_once(flag: Flag, workdir: Workdir) -> bool:
+    path = workdir.path / flag.value
+    if not flag.name.endswith("-file") or not os.path.exists(path):
+        return False
+    return not path.is_file() or flag.value.startswith(("/dev/std", "/dev/fd/", "/proc/"))

@@ -1,0 +1,72 @@
+"""Relaying a run on a server, where Terraform goes on after the plan: to tasks, costs, policies, prompts and apply."""
+
+import re
+from collections.abc import Callable
+
+from tfwrap.plantext import COLOUR
+from tfwrap.process.cloud import Run, linked_run
+from tfwrap.process.relay import Relay
+from tfwrap.process.streams import Output, decode, encode
+
+# The first line of what can follow a plan, besides a question. A plan's values never stand in the first column.
+_AFTER_PLAN = re.compile(
+    r"(-{72}|[\w-]+ Tasks:|Interrupt received\.|Waiting for .*|Apply complete!.*"
+    r"|\S.*: (Creating|Modifying|Destroying|Importing|Reading)\.\.\..*)\n"
+)
+# Every question ends so, however it is worded. If it has been answered already, the line ends too.
+_PROMPT = re.compile(r"  Enter a value: \n?")
+_APPROVAL = re.compile(rb"(\x1b\[0m\x1b\[1m)?\nDo you want to perform these actions")
+
+
+class RunRelay(Relay):
+    """Holds back the plan alone, and notes on the way which run it belongs to.
+
+    As soon as anything follows the plan, `show` gets its text, and must release the relay. If nothing does, the plan
+    is still held when Terraform ends. `stop` must end Terraform: it is called once stdout cannot be written, so that
+    nothing is started or approved unseen.
+    """
+
+    def __init__(self, stdout: Output, stderr: Output, show: Callable[[str], None], stop: Callable[[], None]) -> None:
+        super().__init__(stdout, stderr)
+        self.remote_run: Run | None = None
+        self.saw_refresh = False
+        self.reminder = b""  # written above the approval prompt, if other output stands between that and the plan
+        self._show, self._stop = show, stop
+        self._line = b""
+        self._past_plan = False
+
+    def feed(self, data: bytes) -> None:
+        start = 0
+        while start < len(data) and not self._past_plan:
+            end = data.find(b"\n", start) + 1 or len(data)
+            self._feed_piece(data[start:end])
+            start = end
+        self._stdout.write(_APPROVAL.sub(lambda prompt: self.reminder + prompt[0], data[start:]))
+        if self._stdout.error:
+            self._stop()
+
+    def _feed_piece(self, piece: bytes) -> None:
+        """`piece` is a line or part of one."""
+        self._line += piece
+        plain = COLOUR.sub("", decode(self._line))
+        if self._held and (_AFTER_PLAN.fullmatch(plain) or _PROMPT.fullmatch(plain)):
+            self._end_plan(self.text + decode(piece))
+            return
+        super().feed(piece)
+        if piece.endswith(b"\n"):
+            self._line = b""
+            if not self._held:
+                self.remote_run = self.remote_run or linked_run(plain.strip())
+                self.saw_refresh |= ": Refreshing state..." in plain
+
+    def _end_plan(self, text: str) -> None:
+        """The last line in `text` that starts in the first column is the first that follows the plan."""
+        lines = text.split("\n")
+        end = len(lines) - 1
+        while end and not COLOUR.sub("", lines[end])[:1].strip():
+            end -= 1
+        if end and not COLOUR.sub("", lines[end - 1]):
+            end -= 1  # A prompt's bold type starts in the blank line above it.
+        self._past_plan = True
+        self._show("".join(line + "\n" for line in lines[:end]))
+        self._stdout.write(encode("\n".join(lines[end:])))

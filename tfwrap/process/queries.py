@@ -1,0 +1,95 @@
+"""Asking the real binary for JSON: a saved plan, its version, the providers' schemas."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tfwrap.errors import PlanError, TfwrapError
+from tfwrap.plantext import COLOUR
+from tfwrap.process.spinner import Spinner
+from tfwrap.process.terraform import Captured, Terraform
+
+SMALL_PLAN_BYTES = 1 << 18
+READING = "tfwrap is reading the plan"
+
+
+@dataclass(frozen=True)
+class Release:
+    is_tofu: bool
+    version: tuple[int, int]
+    title: str  # such as "Terraform v1.15.5"
+
+    @property
+    def product(self) -> str:
+        return "OpenTofu" if self.is_tofu else "Terraform"
+
+
+def release(terraform: Terraform) -> Release | None:
+    printed = terraform.capture(["version"], env={"TF_CLI_ARGS_version": ""}).stdout.decode(errors="replace")
+    found = re.search(r"^(Terraform|OpenTofu) v(\d+)\.(\d+)\S*", printed, re.M)
+    return Release(found[1] == "OpenTofu", (int(found[2]), int(found[3])), found[0]) if found else None
+
+
+def show_json(terraform: Terraform, plan_file: str, variables: list[str]) -> bytes:
+    """Only some versions accept `variables`, and only some plans need them, so they are a second try."""
+    with Spinner(READING) as spinner:
+        capture = partial(terraform.capture, env=collector_setting(terraform, plan_file), meanwhile=spinner.tick)
+        shown = capture(["show", "-json", "-no-color", plan_file])
+        if shown.status and variables and not terraform.signals.received:
+            retried = capture(["show", "-json", "-no-color", *variables, plan_file])
+            shown = shown if retried.status else retried
+    if shown.status:
+        raise PlanError(f"`show -json` failed: {failure_cause(shown).replace(plan_file, 'PLANFILE')}")
+    return from_first_brace(shown.stdout)
+
+
+def collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
+    """Go loads schemas faster with fewer collections. On a large plan that would cost too much memory."""
+    try:
+        small = os.path.getsize(os.path.join(terraform.chdir or "", plan_file)) < SMALL_PLAN_BYTES
+    except OSError:
+        return {}
+    return {"GOGC": "400"} if small and "GOGC" not in os.environ else {}
+
+
+def stored_state(terraform: Terraform, state_flag: str, variables: list[str]) -> dict[str, Any]:
+    """The state as the backend holds it, or as the file of a `-state` flag does. Raises PlanError."""
+    try:
+        if state_flag:
+            data = Path(terraform.chdir or "", state_flag).read_bytes()
+        else:
+            pulled = terraform.capture(["state", "pull"])
+            data = (terraform.capture(["state", "pull", *variables]) if pulled.status and variables else pulled).stdout
+        state: dict[str, Any] = json.loads(from_first_brace(data), parse_float=Decimal)
+        if state["version"] != 4:
+            raise ValueError
+        return state
+    except (OSError, ValueError, KeyError):
+        raise PlanError("the state cannot be read") from None
+
+
+def provider_schemas(terraform: Terraform) -> dict[str, Any]:
+    with Spinner("tfwrap is reading the providers' schemas") as spinner:
+        shown = terraform.capture(["providers", "schema", "-json", "-no-color"], meanwhile=spinner.tick)
+    try:
+        return dict(json.loads(from_first_brace(shown.stdout)).get("provider_schemas") or {})
+    except ValueError:
+        raise TfwrapError(f"`providers schema` failed: {failure_cause(shown)}") from None
+
+
+def from_first_brace(stdout: bytes) -> bytes:
+    """Version managers and CLI configuration warnings print lines of their own first."""
+    return stdout if stdout.startswith(b"{") else stdout[stdout.find(b"\n{") + 1 :]
+
+
+def failure_cause(failed: Captured) -> str:
+    """The error's title alone: its details may quote a secret."""
+    stderr = failed.stderr.decode(errors="replace")
+    title = re.search(r"Error: (.*)", COLOUR.sub("", stderr))
+    cause = title[1] if title else f"exit status {failed.status}"
+    return cause + " (the plan is encrypted)" * bool(re.search(r"(?i)(en|de)crypt", stderr))

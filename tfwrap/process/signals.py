@@ -1,0 +1,149 @@
+"""Delivering each signal to Terraform exactly once: to Terraform, a second interrupt means "drop everything".
+
+Terraform stays in tfwrap's process group, so prompts, Ctrl-Z and pagers work as ever. A signal to
+the group therefore reaches it unaided, and one to tfwrap alone must be forwarded. The two look
+alike, so an idle witness process in the same group tells them apart: only the first kind kills it.
+"""
+
+from __future__ import annotations
+
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+# Time for a sender that signals processes one by one to reach the witness too.
+GRACE_SECONDS = 0.03
+WAKE_SECONDS = 0.2
+
+
+class InterruptError(BaseException):
+    """A signal has ended tfwrap's own work. Like KeyboardInterrupt, it passes `except Exception`."""
+
+
+class Signals:
+    """While this is entered, SIGINT, SIGTERM and SIGHUP are recorded instead of ending tfwrap."""
+
+    def __init__(self) -> None:
+        self.received: list[int] = []
+        self._undelivered: list[int] = []
+        self._child: subprocess.Popen[bytes] | None = None
+        self._witness: subprocess.Popen[bytes] | None = None
+        self._busy = False
+        self._raising = False
+        self._previous: dict[int, signal._HANDLER] = {}
+
+    def __enter__(self) -> Signals:
+        # Terraform listens for the first two even if they were ignored; nohup's wish it respects.
+        hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+        self._previous = {
+            number: signal.signal(number, self._handle) for number in (signal.SIGINT, signal.SIGTERM, *hangup)
+        }
+        # While SIGCHLD is ignored, no child's exit status can be read.
+        self._previous[signal.SIGCHLD] = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+
+    @property
+    def exit_status(self) -> int:
+        """How Terraform ends after what was received; negative for death by a signal."""
+        return -signal.SIGHUP if signal.SIGHUP in self.received else 1
+
+    @contextmanager
+    def forwarding_to(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
+        """The witness starts after the child, so it sees no signal that the child missed."""
+        self._witness, self._child = _start_witness(), child
+        try:
+            self._deliver()
+            yield
+        finally:
+            self._child = None
+            _dismiss(self._witness)
+
+    def kill_child(self) -> None:
+        if self._child:
+            self._child.kill()
+
+    @contextmanager
+    def raising(self, *, past: bool = True) -> Iterator[None]:
+        """Raise InterruptError on a signal, even in a blocking read. With `past`, an earlier signal counts too."""
+        ignored = 0 if past else len(self.received)
+
+        def check(*_: object) -> None:
+            if len(self.received) > ignored:
+                self._raise_once()
+
+        def rearm(lost: sys.UnraisableHookArgs) -> None:
+            if lost.exc_type is InterruptError:  # Python drops what is raised in a finalizer
+                self._raising = True
+            else:
+                previous_hook(lost)
+
+        # A signal that comes just before a read starts does not wake it, so a timer does.
+        previous, previous_hook = signal.signal(signal.SIGALRM, check), sys.unraisablehook
+        sys.unraisablehook = rearm
+        signal.setitimer(signal.ITIMER_REAL, WAKE_SECONDS, WAKE_SECONDS)
+        try:
+            self._raising = True
+            check()
+            yield
+        finally:
+            self._raising = False
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, previous)
+            sys.unraisablehook = previous_hook
+
+    @contextmanager
+    def postponed(self) -> Iterator[None]:
+        """Within `raising`, let this block finish first: a child must be waited for, whatever it is sent."""
+        raising, self._raising = self._raising, False
+        try:
+            yield
+        finally:
+            self._raising = raising
+        if self.received:
+            self._raise_once()
+
+    def _handle(self, number: int, _frame: FrameType | None) -> None:
+        self.received.append(number)
+        self._undelivered.append(number)
+        self._deliver()
+        self._raise_once()
+
+    def _raise_once(self) -> None:
+        if self._raising and not self._busy:  # a signal that is being delivered must get there first
+            self._raising = False
+            raise InterruptError
+
+    def _deliver(self) -> None:
+        if self._busy:  # called from a handler that interrupted this very loop
+            return
+        self._busy = True
+        try:
+            while self._undelivered and self._child and self._witness:
+                number = self._undelivered.pop(0)
+                time.sleep(GRACE_SECONDS)
+                witness, self._witness = self._witness, _start_witness()
+                if _dismiss(witness) >= 0:
+                    self._child.send_signal(number)
+        finally:
+            self._busy = False
+
+
+def _start_witness() -> subprocess.Popen[bytes]:
+    command = ["/bin/sh", "-c", "ulimit -c 0; read line"]
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env={}
+    )
+
+
+def _dismiss(witness: subprocess.Popen[bytes]) -> int:
+    """Its exit status. A pending signal acts before the end of input does, however busy the machine is."""
+    witness.communicate()
+    return witness.returncode

@@ -1,0 +1,1 @@
+"""Side plans: those that tfwrap makes for its own use, beside the one that the user sees."""

@@ -1,0 +1,63 @@
+"""Which changes `skip_apply` leaves out of an apply."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tfwrap.address import without_instance_keys
+from tfwrap.judge.judgement import Judgement
+from tfwrap.plan.model import Change
+
+_NO_RESOURCE = re.compile(r"(?:module\.[^.]+\.)*(check|output|var|local|module)\.[^.]+")
+
+
+def address_kind(address: str) -> str:
+    """The word that marks the address, such as `output` or `var`; `resource` for a resource or a data source."""
+    other = _NO_RESOURCE.fullmatch(without_instance_keys(address))
+    return other[1] if other else "resource"
+
+
+@dataclass(frozen=True)
+class Skipping:
+    left_out: list[Change]  # updates, and then the reads, updates and outputs that are their knock-ons
+    kept: list[Change]  # all other changes to resources and outputs
+    still_checked: list[Change]  # those of them that are kept only for their conditions
+    checked: list[str]  # the resources whose conditions apply has to check
+    checked_values: list[str]  # likewise outputs and variables
+    check_blocks: list[str]  # likewise; they only warn
+    has_actions: bool
+
+    @property
+    def is_everything(self) -> bool:
+        """Whether no apply is needed at all."""
+        return bool(self.left_out) and not (self.kept or self.checked or self.checked_values or self.has_actions)
+
+
+def choose_skipped(judgement: Judgement) -> Skipping:
+    """A change is left out if its rules say so and it has no condition left to check. Knock-ons follow their causes."""
+    plan, report = judgement.plan, judgement.report
+    items = dict(zip((*plan.changes, *plan.outputs), (*report.resources, *report.outputs), strict=True))
+    wanted = [change for change, item in items.items() if item.hidden and item.skips_apply]
+    unchecked: dict[str, list[str]] = defaultdict(list)
+    for check in plan.read_checks() if wanted else ():
+        if check.status == "unknown":
+            unchecked[address_kind(check.address)].append(check.address)
+
+    pending = {*unchecked["resource"], *unchecked["output"]}
+    still_checked = [change for change in wanted if change.full_address in pending]
+    skipped = set(wanted).difference(still_checked)
+    # Where the causes are a guess, any hidden update that is sent could be one of them.
+    all_causes_skipped = skipped.issuperset(judgement.to_undo)
+    for change, causes in judgement.knock_ons.items():
+        is_guess = change.mode == "managed" and plan.dependencies(change) is None
+        if not (all_causes_skipped if is_guess else skipped.issuperset(causes)):
+            skipped.discard(change)
+    return Skipping(
+        left_out=sorted((change for change in items if change in skipped), key=judgement.knock_ons.__contains__),
+        kept=[change for change in items if change not in skipped],
+        still_checked=still_checked,
+        checked=unchecked["resource"],
+        checked_values=unchecked["output"] + unchecked["var"],
+        check_blocks=unchecked["check"],
+        has_actions=bool(plan.invocations or plan.deferred),
+    )

@@ -1,1 +1,0 @@
-"""All that touches the real binary and its working directory."""

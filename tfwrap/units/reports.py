@@ -1,0 +1,98 @@
+"""Writing reports to TFWRAP_REPORT and to GitHub's step summary."""
+
+import fcntl
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from tfwrap.errors import warn
+from tfwrap.judge.judgement import Judgement
+from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
+from tfwrap.render.combined import combined_json
+from tfwrap.render.combined_markdown import combined_markdown, shortened
+from tfwrap.render.unit_report import failed_unit, unit_report
+from tfwrap.report.units import Combined, UnitReport
+from tfwrap.units.report_targets import ReportTargets
+from tfwrap.units.shared_report import write_report_file
+
+SUMMARY_LIMIT = 1 << 20  # Above it, GitHub drops a step's whole summary.
+_KEPT_FOR_HEADLINES = 1 << 17
+_HEADLINE = 400
+_FULL = "**The summary is full, so later plans are missing here. Read the job's log.**\n"
+_LOG_ENTRY = re.compile(r'^(?:\d{4}-\d\d-\d\dT\S+ \[[A-Z]+\]|\{"@).*', re.M)
+
+
+def write_reports(targets: ReportTargets, judgement: Judgement, printed_before: str = "") -> None:
+    """`printed_before` is Terraform's output above the plan's text, where a plan without changes has its warnings."""
+    if targets:
+        diagnostics = (*_diagnostics(printed_before), *judgement.report.diagnostics)
+        report = replace(judgement.report, unit=targets.unit_name, diagnostics=diagnostics)
+        as_markdown = targets.step_summary or (targets.file and targets.file.suffix.lower() == ".md")
+        forms = ("text", "markdown") if targets.folder else ("markdown",) if as_markdown else ()
+        _write_unit(targets, unit_report(report, judgement.text, forms))
+
+
+def write_failure(targets: ReportTargets, reason: str, *printed: str) -> None:
+    """So that an earlier plan's report is never taken for this one's. `printed` are Terraform's stdout and stderr."""
+    if targets:
+        diagnostics = [found for output in printed for found in _diagnostics(output)]
+        _write_unit(targets, failed_unit(targets.unit_name, reason, diagnostics))
+
+
+def write_combined(targets: ReportTargets, combined: Combined) -> None:
+    """A report folder is left alone: it is what gets combined."""
+    if targets.file:
+        draw = combined_json if targets.file.suffix.lower() == ".json" else combined_markdown
+        with _writing(targets.file):
+            targets.file.write_bytes(draw(combined).encode())
+    if targets.step_summary:
+        _add_to_summary(targets.step_summary, combined_markdown(combined))
+
+
+def _diagnostics(output: str) -> list[Diagnostic]:
+    """Without colour, nothing marks a diagnostic's end, and the entries of TF_LOG that follow may hold secrets."""
+    return [found for piece in _LOG_ENTRY.split(output) for found in read_diagnostics(piece)]
+
+
+def _write_unit(targets: ReportTargets, unit: UnitReport) -> None:
+    key = hashlib.sha256(os.fsencode(targets.unit_key)).hexdigest()[:16]
+    if targets.file:
+        with _writing(targets.file):
+            write_report_file(targets.file, key, unit, shared=targets.unit.is_terragrunts)
+    if targets.folder:
+        with _writing(targets.folder):
+            _store(targets.folder, key, unit)
+    if targets.step_summary:
+        _add_to_summary(targets.step_summary, unit.markdown)
+
+
+def _store(folder: Path, key: str, unit: UnitReport) -> None:
+    """A file that is cut short reads as a failure, so it needs no atomic write."""
+    folder.mkdir(parents=True, exist_ok=True)
+    label = re.sub(r"[^\w-]+", "-", unit.name, flags=re.ASCII).strip("-")[-100:]
+    path = next(folder.glob(f"*.{key}.json"), folder / f"{label or 'unit'}.{key}.json")
+    path.write_text(json.dumps(unit.as_json() | {"drawn": {"text": unit.text, "markdown": unit.markdown}}) + "\n")
+
+
+def _add_to_summary(path: Path, markdown: str) -> None:
+    """When the summary is nearly full, reports shrink to their headlines, so that the last units still appear."""
+    with _writing(path), path.open("ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # Terragrunt plans its units at once.
+        room = SUMMARY_LIMIT - os.fstat(file.fileno()).st_size
+        added = (shortened(markdown, max(room - _KEPT_FOR_HEADLINES, _HEADLINE)).rstrip("\n") + "\n\n").encode()
+        if len(added) > room - len(_FULL):
+            added = _FULL.rjust(room, "\n").encode() if room >= len(_FULL) else b""  # It takes all, to be said once.
+        file.write(added)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        warn(f"cannot write the report to {path}: {error.strerror}")

@@ -1,0 +1,80 @@
+"""Reading the rule files of a unit, less the rules whose `folder` is another."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+from tfwrap.errors import RulesError, warn
+from tfwrap.process.workdir import Workdir
+from tfwrap.rules.model import RuleFile
+from tfwrap.rules.parse import parse_rules, read_rules_text
+from tfwrap.rules.paths import glob_matches
+from tfwrap.rules.ruleset import RuleSet
+from tfwrap.settings import mode, named_files
+from tfwrap.units.rule_files import RulesSource, rule_files
+from tfwrap.units.unit import UNKNOWN_UNIT, find_unit
+
+
+def load_rules(
+    workdir: Workdir, only: Sequence[str] = (), *, for_any_unit: bool = False, found: list[RulesSource] | None = None
+) -> RuleSet:
+    """The rules of the working directory's unit.
+
+    `only` names the only files to read. `for_any_unit` leaves out every rule that has a `folder`.
+    `found` is the result of `rule_files`, if the caller has it already.
+    """
+    files = []
+    if mode() != "off":
+        unit = find_unit(workdir.path)
+        if not unit.known and not (only or named_files()):
+            warn(f"no rules apply, because {UNKNOWN_UNIT}")
+        folder = unit.folder if unit.known and not for_any_unit else None
+        sources = rule_files(workdir.path, only) if found is None else found
+        files = [for_unit(read_source(source), source.path, folder) for source in sources]
+    return RuleSet(files, may_hide=mode() == "suppress", locked_version=workdir.locked_version)
+
+
+def read_source(source: RulesSource) -> RuleFile:
+    try:
+        text = read_rules_text(source.path) if source.content is None else source.content.decode()
+    except UnicodeDecodeError:
+        raise RulesError(f"{source.title}: the rules file is not UTF-8; save it in that encoding") from None
+    return _parsed(text, source.title)
+
+
+# The units of one review share the files above them.
+_parsed = lru_cache(maxsize=16)(parse_rules)
+
+
+def for_unit(file: RuleFile, path: Path, unit: Path | None) -> RuleFile:
+    """The file at `path` with the rules that hold in the unit's folder. If that is not known, none has a `folder`."""
+    base = Path(os.path.realpath(path.parent))
+    kept = (rule for rule in file.allow if rule.folder is None or (unit and folder_matches(rule.folder, base, unit)))
+    return replace(file, allow=tuple(kept))
+
+
+def folder_matches(glob: str, base: Path, folder: Path) -> bool:
+    """Whether the glob, read from `base`, names the folder. A step that is `**` stands for any number, or none."""
+    steps = list(Path(os.path.normpath(os.path.expanduser(glob))).parts)
+    if os.path.isabs(steps[0] if steps else ""):
+        base = Path(steps.pop(0))
+    while steps[:1] == [".."]:
+        base, steps = base.parent, steps[1:]
+    return folder.is_relative_to(base) and _steps_match(steps, folder.relative_to(base).parts)
+
+
+def _steps_match(steps: Sequence[str], names: Sequence[str]) -> bool:
+    @cache
+    def matches(step: int, name: int) -> bool:
+        if step == len(steps):
+            return name == len(names)
+        more = name < len(names)
+        if steps[step] == "**":
+            return matches(step + 1, name) or (more and matches(step, name + 1))
+        return more and glob_matches(steps[step], names[name]) and matches(step + 1, name + 1)
+
+    return matches(0, 0)

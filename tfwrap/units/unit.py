@@ -1,0 +1,64 @@
+"""The unit: the folder that rules, `allow`'s memory and reports belong to."""
+
+import os
+from pathlib import Path
+
+from tfwrap.process.workdir import repository_of
+from tfwrap.units.terragrunt import cache_around, unit_of_cache
+
+UNKNOWN_UNIT = (
+    "this is Terragrunt's cache, and its unit cannot be found; "
+    "start Terragrunt inside the unit's repository, or name that in TG_WORKING_DIR"
+)
+
+
+class Unit:
+    """`folder` is absolute and holds no link. If the unit is not `known`, it is the cache, where nothing belongs."""
+
+    def __init__(self, folder: Path, *, cached: bool = False, known: bool = True) -> None:
+        self.folder = folder
+        self.cached = cached  # whether this process runs in Terragrunt's cache
+        self.known = known
+        self.repository = repository_of(folder) if known else None
+
+    @property
+    def is_terragrunts(self) -> bool:
+        return self.cached or (self.folder / "terragrunt.hcl").exists()
+
+    @property
+    def folders_up(self) -> list[Path]:
+        """The folder, and those above it in its repository."""
+        folders = [self.folder, *self.folder.parents]
+        return folders[: folders.index(self.repository or self.folder) + 1]
+
+    @property
+    def name(self) -> str:
+        """The path from the repository's root or, outside one, from the shell's folder; failing that, the last name."""
+        if not self.known:
+            return "/".join(self.folder.parts[len((cache_around(self.folder) or Path()).parts) - 1 :])
+        base = self.repository or Path(os.path.realpath(os.environ.get("PWD", self.folder)))
+        below = base in self.folder.parents and base.name
+        return self.folder.relative_to(base).as_posix() if below else self.folder.name
+
+
+def with_workspace(name: str, workspace: str) -> str:
+    return name if workspace == "default" else f"{name} (workspace {workspace})"
+
+
+def without_workspace(name: str) -> str:
+    return name.partition(" (workspace ")[0]
+
+
+_units_of_caches: dict[Path, Path | None] = {}
+
+
+def find_unit(workdir: Path) -> Unit:
+    """The working directory itself, unless that lies in Terragrunt's cache."""
+    folder = Path(os.path.realpath(workdir))
+    cache = cache_around(folder)
+    if cache is None:
+        return Unit(folder)
+    if cache not in _units_of_caches:
+        _units_of_caches[cache] = unit_of_cache(cache)
+    found = _units_of_caches[cache]
+    return Unit(found or folder, cached=True, known=found is not None)
