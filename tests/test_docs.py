@@ -10,7 +10,7 @@ from tests.support.docs import PAGES, README, code_blocks, section, table_keys
 from tests.support.project import ROOT
 from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
-from tfwrap.rules.model import FORMS, KINDS
+from tfwrap.rules.kinds import FORMS, KINDS
 
 DOCS, SUBNET = ROOT / "docs", ROOT / "examples" / "subnet"
 

@@ -8,14 +8,14 @@ import subprocess
 import click
 import pytest
 
-from scripts import rule_keys
+from scripts import generate
 from tests.support.project import ROOT, TFWRAP, TIMEOUT, run
 from tfwrap.__main__ import OWN, WRAPPED
 from tfwrap.commands.cli import cli
 from tfwrap.commands.flags import TakesPlanArguments
 from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
-from tfwrap.rules.model import KINDS
+from tfwrap.rules.kinds import KINDS
 from tfwrap.settings import MODES
 
 
@@ -69,14 +69,16 @@ def test_every_variable_mode_and_verdict_is_described():
     assert {tag[0] for tag in tags(COMMANDS["DESCRIPTION"])} == {verdict.value for verdict in Verdict}
 
 
-@pytest.mark.parametrize(("path", "text"), rule_keys.pages().items(), ids=["docs", "man"])
+@pytest.mark.parametrize(("path", "text"), generate.pages().items(), ids=[path.name for path in generate.pages()])
 def test_the_keys_of_a_rules_file_are_as_the_code_states_them(path, text):
-    assert path.read_text() == text, "run `python -m scripts.rule_keys`"
-    assert all(re.search(rf"^(\| `|\.BR ){key}\b", text, re.M) for key in parse.ALLOW_KEYS)
+    assert path.read_text() == text, "run `python -m scripts.generate`"
+    assert path.suffix not in (".md", ".5") or all(
+        re.search(rf"^(\| `|\.BR ){key}\b", text, re.M) for key in parse.ALLOW_KEYS
+    )
 
 
 def test_every_kind_is_described():
-    assert tuple(tag[0] for tag in tags(RULES["KINDS"])) == KINDS
+    assert tuple(tag[0] for tag in tags(RULES["KINDS"])) == tuple(KINDS)
 
 
 def test_the_example_rules_file_is_valid():

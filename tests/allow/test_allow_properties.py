@@ -46,7 +46,7 @@ def changed(value, dice, in_text=False):
         return dice.sample(items, len(items)) if dice.random() < 0.5 else items
     if isinstance(value, dict):
         return {name: changed(item, dice, in_text) for name, item in value.items() if dice.random() < 0.95}
-    return value
+    return value.swapcase() if isinstance(value, str) and dice.random() < 0.1 else value
 
 
 def written_out(value):

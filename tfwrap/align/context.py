@@ -8,11 +8,11 @@ from functools import lru_cache
 
 from tfwrap.align.tree import Diff, Edit, EditKind
 from tfwrap.plan.values import FieldPath
-from tfwrap.proof.compare import prove
+from tfwrap.proof.compare import WHOLE_VALUE_WAYS, prove
 from tfwrap.proof.excuses import Difference, Excuse, Scope, Side, or_null
-from tfwrap.proof.kinds import empty, injected, value
 from tfwrap.proof.place import Place
-from tfwrap.rules.model import SAME_MEANING_KINDS, Rule
+from tfwrap.rules.kinds import SAME_MEANING_KINDS
+from tfwrap.rules.model import Rule
 from tfwrap.rules.paths import Steps
 from tfwrap.rules.ruleset import is_trustworthy
 from tfwrap.rules.selection import LiveRules, Selection, Status
@@ -41,10 +41,6 @@ def is_named(place: Place) -> bool:
     return len(place.rules) > 1
 
 
-# The kinds that describe a value as a whole.
-_WHOLE_VALUE_KINDS = (empty, value, injected)
-
-
 class KnownBugs:
     """`folds` says that they give way to a real change beside them, and are named instead of drawn."""
 
@@ -57,8 +53,8 @@ class KnownBugs:
 
     def describe(self, difference: Difference) -> Edit | None:
         """The difference as a known bug, if a rule describes all of it."""
-        for kind in _WHOLE_VALUE_KINDS if self.possible else ():
-            if excuses := kind.excuse(difference, prove):
+        for way in WHOLE_VALUE_WAYS.values() if self.possible else ():
+            if excuses := way(difference, prove):
                 return self.as_edit(difference, excuses[0])
         return None
 

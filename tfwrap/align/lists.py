@@ -74,10 +74,12 @@ def _compare_elements(context: Context, lists: _Lists, elements: list[Element], 
         old, new = element.old, element.new
         if old is not None and new is not None:
             if before[old] != (partner := (after if old == new else fresh)[new]):
-                element.diff = context.compare(before[old], partner, place.element, scope)
+                element.diff = context.compare(
+                    before[old], partner, place.element_of(before[old], partner, alone=len(elements) == 1), scope
+                )
         elif context.bugs.possible:
             kind, lone = ("dropped", after[new or 0]) if old is None else ("injected", before[old])
-            if rules := rules_matching(kind, place, lone):
+            if rules := rules_matching(kind, place.list_rules, lone):
                 excuse = Difference(before, after, place, scope).excuse(kind, rules)
                 element.known_bug, element.folded = True, context.bugs.fold(excuse)
 

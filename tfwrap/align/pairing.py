@@ -69,7 +69,7 @@ def _pair_equal(before: list[Value], after: list[Value], place: Place, scope: Sc
     old_tokens, new_tokens = tokens(before, place, scope), tokens(after, place, scope)
 
     def equal(old: int, new: int) -> bool:
-        return prove(before[old], after[new], place.element, scope) is not None
+        return prove(before[old], after[new], place.element_of(before[old], after[new]), scope) is not None
 
     if (unique := _pair_unique(old_tokens, new_tokens)) is not None:
         return [pair for pair in unique if is_composite(before[pair[0]]) or equal(*pair)]

@@ -24,7 +24,7 @@ def compare_strings(context: Context, before: String, after: String, place: Plac
     # A mere reorder is drawn as one, even if a form would excuse it.
     if plain is None or (isinstance(plain, DocumentDiff) and plain.form == "json" and plain.noisy and not plain.real):
         return plain
-    for rule in spelling.rules_at(place):
+    for rule in spelling.rules_at(place, scope):
         if diff := _compare_in_form(context, before, after, place, scope, rule, plain):
             return diff
     return plain
@@ -67,7 +67,7 @@ def _compare_in_form(
     difference = Difference(before, after, place, scope)
     excuse = difference.excuse("spelling", (rule,))
     normal = spelling.in_normal_form(before, rule), spelling.in_normal_form(after, rule)
-    if text_of(normal[0]) == text_of(normal[1]):
+    if spelling.is_same_text(before, after, rule):
         return context.bugs.as_edit(difference, excuse)
     if not (contents := spelling.read_contents(*normal, rule.form)):
         return None

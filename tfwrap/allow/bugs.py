@@ -1,32 +1,52 @@
 """The narrowest draft that takes one difference for a provider's bug."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from tfwrap.allow.drafts import Draft, Spot, exact_pattern, exact_value
 from tfwrap.allow.strings import spelling_form
 from tfwrap.plan.values import Value
-from tfwrap.proof.compare import prove
+from tfwrap.proof.compare import WHOLE_VALUE_WAYS, prove
 from tfwrap.proof.excuses import Difference, NoValue, Side, or_null
-from tfwrap.proof.kinds import empty, injected, spelling, value
+from tfwrap.proof.kinds import spelling
+from tfwrap.proof.place import Place
+from tfwrap.rules.kinds import KINDS
+from tfwrap.rules.model import Rule
+from tfwrap.rules.selection import LiveRules
 
 
 def is_described(before: Side, after: Side, spot: Spot) -> bool:
     """Whether the catalog, or a rule that is not live, knows this difference as a bug."""
     difference = Difference(before, after, spot.guide, spot.scope)
-    return any(kind.excuse(difference, prove) for kind in (empty, value, injected, spelling))
+    return any(excuse(difference, prove) for excuse in (*WHOLE_VALUE_WAYS.values(), spelling.excuse))
 
 
 def bug_draft(before: Side, after: Side, spot: Spot, preferred: str | None) -> Draft:
     """Of the first kind that fits, unless the `preferred` one does too. `value` fits last. Raises RefusalError."""
-    finders = {"empty": empty_draft, "spelling": _spelling_draft, "injected": _injected_draft, "value": _value_draft}
+    finders: dict[str, Callable[[Side, Side, Spot], Draft | None]] = {"empty": empty_draft, "spelling": _spelling_draft}
+    finders |= {
+        kind: partial(_keyless_draft, kind) for kind in WHOLE_VALUE_WAYS if not KINDS[kind].needs and kind != "empty"
+    }
+    finders |= {"injected": _injected_draft, "value": _value_draft}
     kinds = sorted(finders, key=lambda kind: kind != preferred)
     return next(filter(None, (finders[kind](before, after, spot) for kind in kinds)))
 
 
 def empty_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
-    if all(empty.is_empty(side, zero_is_null=False) for side in (before, after)):
-        return spot.draft("empty")
-    if all(empty.is_empty(side, zero_is_null=True) for side in (before, after)):
-        return spot.draft("empty", zero_is_null=True)
-    return None
+    return _keyless_draft("empty", before, after, spot) or _keyless_draft(
+        "empty", before, after, spot, zero_is_null=True
+    )
+
+
+def _keyless_draft(kind: str, before: Side, after: Side, spot: Spot, **flags: Any) -> Draft | None:
+    """For a kind whose rules need nothing but a path, the proof itself tells whether one fits."""
+    place = Place(LiveRules((Rule(source="", number=0, attribute="value", kind=kind, **flags),))).field("value")
+    return (
+        spot.draft(kind, **flags)
+        if WHOLE_VALUE_WAYS[kind](Difference(before, after, place, spot.scope), prove)
+        else None
+    )
 
 
 def _spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:

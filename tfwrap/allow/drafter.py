@@ -25,7 +25,7 @@ from tfwrap.proof.kinds.reorder import in_moving_list
 from tfwrap.proof.kinds.spelling import read_contents, rules_at
 from tfwrap.proof.matching import Pair
 from tfwrap.proof.patterns import rules_matching
-from tfwrap.rules.model import LIST_KINDS
+from tfwrap.rules.kinds import LIST_KINDS
 from tfwrap.rules.paths import write_path
 
 # A draft of this kind marks a document's key that held [] or {} and goes. The walk of the document replaces it.
@@ -112,7 +112,7 @@ class Drafter:
             with suppress(RealChangeError):
                 drafts = Drafter()._lists([*before.split(separator)], [*after.split(separator)], spot)
                 return [draft._replace(keys={**draft.keys, "separator": separator}) for draft in drafts]
-        is_yaml = any("yaml" in rule.form for rule in rules_at(spot.guide))
+        is_yaml = any("yaml" in rule.form for rule in rules_at(spot.guide, spot.scope))
         if not (is_yaml or is_line_reorder(before, after) or (self.any_bug and "\n" in before)):
             return []
         if self.preferred == "value" or spelling_form(before, after) or _is_excused(before, after, spot):
@@ -164,8 +164,10 @@ class Drafter:
         guessed = self.any_bug and self.preferred != "value" and not all(elements.values())
         drafts = []
         for kind, lone in elements.items():
-            if lone := [element for element in lone if not rules_matching(kind, spot.place, element)]:
-                if {} in lone or not (guessed or all(rules_matching(kind, spot.guide, element) for element in lone)):
+            if lone := [element for element in lone if not rules_matching(kind, spot.place.list_rules, element)]:
+                if {} in lone or not (
+                    guessed or all(rules_matching(kind, spot.guide.list_rules, element) for element in lone)
+                ):
                     return None
                 drafts.append(spot.draft(kind, match=[exact_pattern(element, spot) for element in lone]))
         return drafts

@@ -9,25 +9,9 @@ from tfwrap.allow.model import Doubt, Table
 from tfwrap.plan.values import Secret, Value, content
 from tfwrap.proof.kinds.joined import separator_at
 from tfwrap.proof.place import Place
-from tfwrap.rules.model import LIST_KINDS, Rule
+from tfwrap.rules.kinds import FORMS, KINDS, LIST_KINDS, Form, Kind
+from tfwrap.rules.model import Rule
 from tfwrap.rules.paths import read_path, write_path
-
-# What the user vouches for, and what else the rule would hide. These are remembered, so they hold no value.
-_BUGS = {
-    "dropped": ("the provider loses these elements of {}", "any new order there, and adding one of them on purpose"),
-    "injected": ("the service adds this to {}", "removing it on purpose, and any new order of a list there"),
-    "empty": ("{} means the same however it is empty", 'any edit there among null, "", [] and {{}}'),
-    "zero": ("{} means the same unset as empty or zero", 'any edit there among null, "", [], {{}}, false and 0'),
-    "value": ("nobody asked for this change to {}", "the same change, made on purpose"),
-    "computed": ("{} turns unknown for no reason", "an update in which the provider really gives it a new value"),
-    "whitespace": ("line endings and outer blanks mean nothing in {}", "an edit that changes only those"),
-    "case": ("letter case means nothing in {}", "an edit that changes only case"),
-    "whitespace, case": ("case and outer blanks mean nothing in {}", "an edit that changes only those"),
-    "dns-name": ("{} is a DNS name", "an edit that changes only case or the final dot"),
-    "json": ("{} is read as JSON", "an edit that changes only white space or key order"),
-    "yaml": ("{} is read as YAML", "an edit that changes only comments, layout or key order"),
-    "iam-policy": ("{} is an AWS IAM policy", "any rewording of it that grants the same"),
-}
 
 
 @dataclass
@@ -107,9 +91,11 @@ def doubts_of(candidate: Candidate, known: list[Rule]) -> Iterator[Doubt]:
     """`known` are the rules and catalog entries for the same place, live or not."""
     name, kind, table = candidate.name, candidate.kind, candidate.table
     if kind != "reorder":
-        form = table.get("form", "zero" if kind == "empty" and "zero_is_null" in table else kind)
-        claim, also = _BUGS[form if isinstance(form, str) else ", ".join(form)]
-        yield Doubt(name, f"only you can tell that {claim}. The rule would also hide {also}".format(name), kind)
+        forms = [table["form"]] if isinstance(table.get("form"), str) else table.get("form", [])
+        rows: list[Form | Kind] = [FORMS[form] for form in forms] or [KINDS[kind]]
+        claim, also = " and ".join(row.claim.format(name) for row in rows), ", or ".join(row.also_hides for row in rows)
+        also += ", and false, 0 or a block of only such values" * (kind == "empty" and "zero_is_null" in table)
+        yield Doubt(name, f"only you can tell that {claim}. The rule would also hide {also}", kind)
     if kind not in LIST_KINDS:
         return
     if entry := candidate.place.ordered:

@@ -18,7 +18,8 @@ from tfwrap.commands.dialogue import Dialogue, say, show_rules, tell
 from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
 from tfwrap.process.workdir import Workdir
 from tfwrap.render.style import count
-from tfwrap.rules.model import KINDS, SAME_MEANING_KINDS, RuleFile
+from tfwrap.rules.kinds import KINDS, SAME_MEANING_KINDS
+from tfwrap.rules.model import RuleFile
 from tfwrap.rules.parse import read_rules
 from tfwrap.units.rule_files import unit_file, why_not_in_force
 from tfwrap.units.rule_loading import for_unit, load_rules

@@ -7,22 +7,13 @@ import click
 from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.process.workdir import Workdir
 from tfwrap.render.style import print_table
+from tfwrap.rules.kinds import KINDS
 from tfwrap.rules.model import Entry, Rule
 from tfwrap.rules.ruleset import RuleSet, provider_catalog, providers
 from tfwrap.rules.schema import rules_schema
 from tfwrap.rules.selection import CheckedRule, Status
 from tfwrap.units.inputs import read_plan_input
 from tfwrap.units.rule_loading import load_rules
-
-_SUBJECTS = {
-    "reorder": "reorders",
-    "dropped": "dropped elements",
-    "injected": "injected elements",
-    "empty": "empty values",
-    "value": "one change of value",
-    "computed": "an unknown value",
-    "spelling": "other spellings",
-}
 
 
 @click.command(short_help="List the rules in force and where each comes from")
@@ -84,7 +75,7 @@ def _status(checked: CheckedRule) -> list[str]:
         return [checked.remark]
     if checked.status is Status.OUTGROWN:
         return [f"outgrown: {checked.remark}"]
-    effect = ("hides " if checked.live else "annotates ") + _SUBJECTS[rule.kind]
+    effect = ("hides " if checked.live else "annotates ") + KINDS[rule.kind].subject
     details = {
         f"until {rule.until}": rule.until,
         f"provider {rule.provider_version}": rule.provider_version,

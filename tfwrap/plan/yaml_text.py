@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import takewhile
 
 import yaml
@@ -20,18 +19,22 @@ _NO_STRING = re.compile(
     r"|[-+]?\.?\d[\d_:]*(\.[\d_]*)?(e[-+]?\d+)?|\d{4}-\d\d?-\d\d?([t ].*)?"
 )
 _KEYWORDS: dict[str, Value] = {"true": TRUE, "false": FALSE, "null": None}
-# Leading comments such as `#cloud-config` or `## template: jinja` tell the reader what the text is.
+_NO_YAML = ("#!", "## template")  # In a script or a template, comments and layout have a meaning.
+# A leading comment such as `#cloud-config` tells the reader what the text is.
 _MARKER = re.compile(r"#\S.*")
 
 
-@lru_cache(maxsize=4)  # The proof and the alignment both ask.
 def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
     """The lists or maps that both texts hold; several documents make a list.
 
     None if one is a script or too large, does not parse, or has duplicate keys or tagged collections, or if their
     markers differ.
     """
-    if max(len(before), len(after)) > MAX_CHARACTERS or _markers(before) != _markers(after) or before.startswith("#!"):
+    if (
+        max(len(before), len(after)) > MAX_CHARACTERS
+        or _markers(before) != _markers(after)
+        or before.startswith(_NO_YAML)
+    ):
         return None
     try:
         old, new = _Reader(before).documents(), _Reader(after).documents()
@@ -44,8 +47,9 @@ def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
 
 
 def _markers(text: str) -> list[str]:
-    leading = takewhile(lambda line: line[:1] in ("", "#"), map(str.rstrip, text.split("\n")))
-    return list(filter(_MARKER.match, leading))
+    """The leading lines, down to the last marker among them. Its line matters as much as its words."""
+    leading = [*takewhile(lambda line: line.strip()[:1] in ("", "#"), map(str.rstrip, text.split("\n")))]
+    return leading[: max((at for at, line in enumerate(leading, 1) if _MARKER.match(line.lstrip())), default=0)]
 
 
 class _Reader:
@@ -91,8 +95,12 @@ class _Reader:
         if not is_map:
             return items
         fields = dict(zip(map(_key, items[::2]), items[1::2], strict=True))
-        if 2 * len(fields) < len(items):
+        # Keys such as `yes` and `true`, or `1` and `"1"`, may be one key to the text's reader, and then the last wins.
+        vague = [key for key in items[::2] if not isinstance(key, str) or _NO_STRING.fullmatch(key)]
+        if 2 * len(fields) < len(items) or (len(vague) > 1 and not all(isinstance(key, int) for key in vague)):
             raise ValueError("duplicate keys")
+        if "<<" in list(fields)[1:] or any(isinstance(key, Verbatim) and key.text.endswith('"') for key in items[::2]):
+            raise ValueError("readers disagree on whether a merge overrides the keys above it; a tagged key may be one")
         return fields
 
 

@@ -1,9 +1,15 @@
 """The proof that two values differ only as the live rules allow."""
 
+from collections.abc import Callable
+from importlib import import_module
+
 from tfwrap.plan.values import Secret, is_marked
 from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Scope, Side, under
-from tfwrap.proof.kinds import computed, empty, formatting, injected, joined, nulls, reorder, spelling, value
+from tfwrap.proof.kinds import computed, formatting, joined, nulls, reorder, spelling
 from tfwrap.proof.place import Place
+from tfwrap.rules.kinds import KINDS
+
+Way = Callable[[Difference, Prove], Excuses]
 
 
 def prove(before: Side, after: Side, place: Place, scope: Scope) -> Excuses:
@@ -42,23 +48,25 @@ def _index_by_index(difference: Difference, prove: Prove) -> Excuses:
         return None
     excuses, scope = [], scope._replace(lists_around=scope.lists_around + place.list_rules)
     for index, (old, new) in enumerate(zip(before, after, strict=True)):
-        if (inner := prove(old, new, place.element, scope)) is None:
+        if (inner := prove(old, new, place.element_of(old, new, alone=len(before) == 1), scope)) is None:
             return None
         excuses += inner and under(index, inner)
     return excuses
 
 
+def _way_of(kind: str) -> Way:
+    excuse: Way = import_module(f"tfwrap.proof.kinds.{kind}").excuse
+    return excuse
+
+
+# These kinds describe a value as a whole. Those under which both sides mean the same come first.
+WHOLE_VALUE_WAYS = {
+    kind: _way_of(kind)
+    for kind in sorted(KINDS, key=lambda kind: (not KINDS[kind].same_meaning, KINDS[kind].covers_list))
+    if kind not in ("reorder", "dropped", "computed", "spelling")
+}
 # The first way that works is taken, so the ways that excuse least come first.
 _WAYS = (
-    _field_by_field,
-    _index_by_index,
-    reorder.excuse,
-    computed.excuse,
-    empty.excuse,
-    value.excuse,
-    injected.excuse,
-    spelling.excuse,
-    formatting.excuse,
-    joined.excuse,
-    nulls.excuse,
+    *(_field_by_field, _index_by_index, reorder.excuse, computed.excuse),
+    *(*WHOLE_VALUE_WAYS.values(), spelling.excuse, formatting.excuse, joined.excuse, nulls.excuse),
 )

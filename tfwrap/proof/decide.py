@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from tfwrap.plan.model import Change, Plan
+from tfwrap.proof.checks import replays
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Cause, Excuse, Obstacle, Scope, fixed_obstacle
 from tfwrap.proof.kinds.read_only import configured_field
@@ -45,7 +46,7 @@ def decide_alone(plan: Plan, change: Change, live: LiveRules, *, defers_unknowns
     excuses = prove(before, after, root_place(live), scope_of(change)._replace(defers_unknowns=defers_unknowns))
     if excuses is None or not any(excuse.stands_alone for excuse in excuses):
         return Obstacle(Cause.NOT_EXCUSED)
-    return excuses
+    return excuses if replays(before, after, excuses, live.allow) else Obstacle(Cause.NOT_EXCUSED)
 
 
 def scope_of(change: Change) -> Scope:

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import FieldPath, Position, Value
 from tfwrap.proof.place import Place
-from tfwrap.rules.model import KINDS, Rule
+from tfwrap.rules.kinds import KINDS
+from tfwrap.rules.model import Rule
 
 
 class NoValue(Enum):
@@ -34,6 +35,7 @@ class Excuse(NamedTuple):
     at: Position = ()
     planned: Side = NoValue.KEPT
     order: tuple[int | None, ...] | None = None
+    contents: tuple[Value, Value, list[Excuse]] | None = None  # what both strings hold, and the excuses between them
 
     @property
     def stands_alone(self) -> bool:
@@ -54,6 +56,7 @@ class Scope(NamedTuple):
     exact_nulls: bool = False  # in a document or an output, where no provider stores "" for null
     empty_keys_may_go: tuple[Rule, ...] = ()
     order_is_free: tuple[Rule, ...] = ()  # in a document whose form says so
+    document_at: Place | None = None  # the string whose contents are being compared
     defers_unknowns: bool = False  # to a second plan, which alone can then hide the change
 
 
@@ -89,9 +92,10 @@ def under(step: str | int, excuses: list[Excuse]) -> list[Excuse]:
     return [excuse._replace(at=(step, *excuse.at)) for excuse in excuses]
 
 
-def within_string(excuses: list[Excuse]) -> list[Excuse]:
-    """The excuses for a string's contents. They undo nothing, because the string is replaced whole."""
-    return [excuse._replace(at=(), planned=NoValue.KEPT, order=None) for excuse in excuses]
+def for_string(own: Excuse, before: Value, after: Value, inner: list[Excuse]) -> list[Excuse]:
+    """The excuse that replaces a string whole, followed by those for its contents, which undo nothing themselves."""
+    named = (excuse._replace(at=(), planned=NoValue.KEPT, order=None, contents=None) for excuse in inner)
+    return [own._replace(contents=(before, after, inner)), *named]
 
 
 class Cause(Enum):

@@ -1,31 +1,56 @@
 """Holding a list's elements against the patterns in a rule's `match`."""
 
 import json
+from collections.abc import Collection, Mapping
 
-from tfwrap.plan.values import Document, Unknown, Value, field_at, unwrap, walk
-from tfwrap.proof.place import Place
+from tfwrap.plan.values import Document, Unknown, Value, content, field_at, unwrap, walk
 from tfwrap.rules.key_types import ElementPattern
 from tfwrap.rules.model import Rule
 from tfwrap.rules.paths import glob_matches
 
 
-def rules_matching(kind: str, place: Place, element: Value) -> tuple[Rule, ...]:
-    """The `dropped` or `injected` rules that name an element of the list at this place."""
-    rules = (rule for rule in place.list_rules if rule.kind == kind)
-    return tuple(rule for rule in rules if any(element_matches(pattern, element) for pattern in rule.match))
+def rules_matching(kind: str, rules: tuple[Rule, ...], element: Value) -> tuple[Rule, ...]:
+    """Those of a list's rules that are of the kind `dropped` or `injected`, and name the element."""
+    return tuple(rule for rule in rules if rule.kind == kind and names_element(rule, element))
+
+
+def names_element(rule: Rule, element: Value) -> bool:
+    fitting = (pattern for pattern in rule.match if element_matches(pattern, element))
+    return any(not rule.exact or isinstance(pattern, str) or _names_whole(pattern, element) for pattern in fitting)
 
 
 def element_matches(pattern: ElementPattern, element: Value) -> bool:
-    if any(isinstance(item, Unknown) for item in walk(element)):
+    """An element with an unknown value in it matches nothing."""
+    if _holds_unknown(element):
         return False
-    fields = unwrap(element)
     if isinstance(pattern, str):
-        return not isinstance(fields, dict) and glob_matches(pattern, match_text(element))
+        return not isinstance(unwrap(element), dict) and glob_matches(pattern, match_text(element))
+    return fields_match(pattern, unwrap(element))
+
+
+def fields_match(globs: Mapping[str, str], fields: Value) -> bool:
+    """Whether the object has each named field, with a known value that fits its glob."""
     return isinstance(fields, dict) and all(
-        (name in fields or field_at(fields, name) is not None)
-        and glob_matches(glob, match_text(field_at(fields, name)))
-        for name, glob in pattern.items()
+        (name in fields or value is not None) and not _holds_unknown(value) and glob_matches(glob, match_text(value))
+        for name, glob in globs.items()
+        for value in [field_at(fields, name)]
     )
+
+
+def _names_whole(names: Collection[str], element: Value) -> bool:
+    """Whether all that the names leave out of the element is empty. A dotted name reaches into a single block."""
+    element = content(element)
+    if isinstance(element, list) and len(element) == 1:
+        element = content(element[0])
+    return isinstance(element, dict) and all(
+        name in names or unwrap(value) in (None, "", [], {}) or (inner and _names_whole(inner, value))
+        for name, value in element.items()
+        for inner in [[dotted.removeprefix(f"{name}.") for dotted in names if dotted.startswith(f"{name}.")]]
+    )
+
+
+def _holds_unknown(value: Value) -> bool:
+    return any(isinstance(item, Unknown) for item in walk(value))
 
 
 def match_text(value: Value) -> str:

@@ -104,6 +104,12 @@ def _element_pattern(value: Any) -> ElementPattern:
     return {name: _glob(glob) for name, glob in value.items()}
 
 
+def _field_globs(value: Any) -> ElementPattern:
+    if not isinstance(value, dict):
+        raise ValueError('must be a table of fields and globs, such as { name = "Subnets" }')
+    return _element_pattern(value)
+
+
 def _glob(value: Any) -> str:
     if isinstance(value, int):
         return str(value).lower()
@@ -157,11 +163,8 @@ TYPE_GLOB = KeyType("glob", _type_glob, {**_NAME, "pattern": "^[^.]*$"})
 PATH = KeyType("path", _path, {**_NAME, "pattern": rf"^{_PATH_STEP}(\.{_PATH_STEP})*$"})
 FLAG = KeyType("true | false", _flag, {"type": "boolean"})
 TABLES = KeyType("tables", _tables, {"type": "array"})
-PATTERN = KeyType(
-    "pattern",
-    _element_pattern,
-    {"anyOf": [_GLOB, {"type": "object", "minProperties": 1, "additionalProperties": _GLOB}]},
-)
+FIELD_GLOBS = KeyType("table", _field_globs, {"type": "object", "minProperties": 1, "additionalProperties": _GLOB})
+PATTERN = KeyType("pattern", _element_pattern, {"anyOf": [_GLOB, FIELD_GLOBS.schema]})
 CONSTRAINT = KeyType("constraint", _constraint, {"type": "string", "pattern": f"^{_CLAUSE}(,{_CLAUSE})*$"})
 VERSION = KeyType("version", _version, {"type": "string", "pattern": f"^{_VERSION}$"})
 DATE = KeyType("date", _date, {"type": "string", "pattern": _DATE})

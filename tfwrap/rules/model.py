@@ -1,5 +1,6 @@
 """What a rules file holds. Each key is stated here alone: the parser, the schema and the manual are made from this."""
 
+from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from datetime import date
 from functools import cached_property
@@ -7,36 +8,22 @@ from typing import Any, NamedTuple
 
 from tfwrap.rules import key_types as types
 from tfwrap.rules.key_types import ElementPattern, KeyType, choice, list_of, one_or_list_of
+from tfwrap.rules.kinds import FORMS, KINDS
 from tfwrap.rules.paths import Steps, has_wildcard, names_place, read_path
 
 CATALOG = "catalog"
-LIST_KINDS = ("reorder", "dropped", "injected")
-KINDS = (*LIST_KINDS, "empty", "value", "computed", "spelling")
-# What these kinds hide does not differ in meaning, so leaving it out of an apply loses nothing.
-SAME_MEANING_KINDS = ("reorder", "empty", "computed", "spelling")
-FORMS = ("json", "yaml", "iam-policy", "dns-name", "case", "whitespace")
 
 
 class Key(NamedTuple):
     type: KeyType
     meaning: str  # for the manual, with `code` in backticks
     default: Any
-    kinds: tuple[str, ...]  # the kinds of rule that may set it
-    needed: bool  # a rule of those kinds must set it, or another key that is needed by the same kinds
     for_outputs: bool
 
 
-def stated(
-    key_type: KeyType,
-    default: Any,
-    meaning: str,
-    *,
-    kinds: tuple[str, ...] = KINDS,
-    needed: bool = False,
-    for_outputs: bool = True,
-) -> Any:
+def stated(key_type: KeyType, default: Any, meaning: str, *, for_outputs: bool = True) -> Any:
     """A field that is a key of the file."""
-    return field(default=default, metadata={"key": Key(key_type, meaning, default, kinds, needed, for_outputs)})
+    return field(default=default, metadata={"key": Key(key_type, meaning, default, for_outputs)})
 
 
 def keys_of(table: type) -> dict[str, Key]:
@@ -88,7 +75,8 @@ class Rule(Entry):
     address: str | None = stated(
         types.GLOB,
         None,
-        "A glob for the whole address that narrows the rule, such as `module.edge.*`.",
+        "A glob for the whole address that narrows the rule, such as `module.edge.*`. `[*]` stands for one "
+        "instance key.",
         for_outputs=False,
     )
     folder: str | None = stated(
@@ -103,6 +91,12 @@ class Rule(Entry):
         "Whether to hide the noise, or only explain it. At one path, your `annotate` beats any `suppress`.",
     )
     kind: str = stated(choice(*KINDS), "reorder", "What the provider does to the value.")
+    where: Mapping[str, str] | None = stated(
+        types.FIELD_GLOBS,
+        None,
+        'Fields and globs, such as `{ name = "Subnets" }`. The rule holds only in those elements of the innermost list '
+        "around its attribute that fit them, before and after. A single block that lacks these fields is passed over.",
+    )
     key: tuple[str, ...] = stated(
         list_of(types.FIELD),
         (),
@@ -118,21 +112,26 @@ class Rule(Entry):
         list_of(types.PATTERN),
         (),
         "The elements, map keys or single values that are dropped or injected.",
-        kinds=("dropped", "injected"),
-        needed=True,
+    )
+    exact: bool = stated(
+        types.FLAG,
+        False,
+        "The tables in `match` name whole elements: a field that they leave out must be null or empty.",
     )
     form: tuple[str, ...] = stated(
         one_or_list_of(choice(*FORMS)),
         (),
         "The form in which two strings must be equal. A list of forms applies them together.",
-        kinds=("spelling",),
-        needed=True,
     )
-    from_: Any = stated(
-        types.ANY_VALUE, None, "The exact old value. Left out, it means null or absent.", kinds=("value",), needed=True
+    from_: Any = stated(types.ANY_VALUE, None, "The exact old value. Left out, it means null or absent.")
+    from_match: ElementPattern | None = stated(
+        types.PATTERN, None, 'In place of `from`: a pattern for the old value, such as `"web:*"`.'
     )
     to: Any = stated(
-        types.ANY_VALUE, None, "The exact new value. Left out, it means null or absent.", kinds=("value",), needed=True
+        types.ANY_VALUE,
+        None,
+        "The exact new value. Left out, it means null or absent. For `injected` it can only be `[]` or `{}`: the rule "
+        "then holds only while the configuration sets nothing there.",
     )
     computed: tuple[str, ...] = stated(
         list_of(types.PATH),
@@ -178,7 +177,6 @@ class Rule(Entry):
         types.FLAG,
         False,
         "Leave the hidden update out of `apply`, for APIs that reject an update that changes nothing.",
-        kinds=SAME_MEANING_KINDS,
         for_outputs=False,
     )
     apply_fails: bool = stated(
@@ -193,6 +191,10 @@ class Rule(Entry):
         """An output's value stands under its name, as if that were an attribute."""
         steps = read_path(self.attribute) if self.attribute else ()
         return (None, *steps) if self.output else steps
+
+    @property
+    def covers_list(self) -> bool:
+        return KINDS[self.kind].covers_list and self.to is None
 
     @cached_property
     def read_only_patterns(self) -> list[Steps]:

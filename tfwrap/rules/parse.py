@@ -10,6 +10,7 @@ import tomli
 
 from tfwrap.errors import RulesError, printable
 from tfwrap.rules.key_types import suggestion
+from tfwrap.rules.kinds import KINDS, kinds_with
 from tfwrap.rules.model import Entry, Key, Rule, RuleFile, fields_of, keys_of
 
 FILE_KEYS, ALLOW_KEYS, ORDERED_KEYS = keys_of(RuleFile), keys_of(Rule), keys_of(Entry)
@@ -81,13 +82,17 @@ def _rule(table: _Table, source: str, number: int) -> Rule:
         _require(table, "resource", "attribute")
     used = [name for name in table if getattr(rule, _FIELD_NAMES[name]) != ALLOW_KEYS[name].default]
     for name in used:
-        if rule.kind not in (kinds := ALLOW_KEYS[name].kinds):
+        if rule.kind not in (kinds := kinds_with(name)):
             raise ValueError(f"`{name}` needs kind = " + " or ".join(f'"{kind}"' for kind in kinds))
         if rule.output and not ALLOW_KEYS[name].for_outputs:
             raise ValueError(f"`{name}` has no meaning in a rule for an `output`")
-    needed = [name for name, key in ALLOW_KEYS.items() if key.needed and rule.kind in key.kinds]
+    needed = KINDS[rule.kind].needs
     if needed and not set(needed) & set(used):
         raise ValueError(f'kind = "{rule.kind}" needs ' + " or ".join(f"`{name}`" for name in needed))
+    if {"from", "from_match"} <= set(used):
+        raise ValueError("`from_match` stands in place of `from`; give only one of them")
+    if rule.kind == "injected" and rule.to not in (None, [], {}):
+        raise ValueError('for kind = "injected", `to` can only be [] or {}')
     return rule
 
 

@@ -7,6 +7,8 @@ from typing import TypeAlias
 
 import tomli
 
+from tfwrap.address import EVERY_KEY, INSTANCE_KEY
+
 Steps: TypeAlias = tuple[str | None, ...]
 """Field names. None is `*` in a rule's path, and the step into a list's elements in a place."""
 
@@ -77,9 +79,13 @@ def literal_glob(text: str) -> str:
     return re.sub(r"[*?]", r"\\\g<0>", text)
 
 
+def address_matches(glob: str, address: str) -> bool:
+    """As `glob_matches`, except that `[*]` stands for exactly one instance key."""
+    return _compile(glob, INSTANCE_KEY).fullmatch(address) is not None
+
+
 @cache
-def _compile(glob: str) -> re.Pattern[str]:
-    wild = {"*": ".*", "?": "."}
-    return re.compile(
-        "".join(wild.get(t) or re.escape(t[-1]) for t in re.findall(r"(?s)\\[*?]|\*(?!\*)|[^*]", glob)), re.S
-    )
+def _compile(glob: str, every_key: str = r"\[.*\]") -> re.Pattern[str]:
+    wild = {"*": ".*", "?": ".", EVERY_KEY: every_key}
+    tokens = re.findall(r"(?s)\[\*\]|\\[*?]|\*(?!\*)|[^*]", glob)
+    return re.compile("".join(wild.get(token) or re.escape(token[-1]) for token in tokens), re.S)

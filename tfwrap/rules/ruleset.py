@@ -6,9 +6,10 @@ from datetime import date
 from functools import cache, cached_property
 from pathlib import Path
 
+from tfwrap.rules.kinds import KINDS
 from tfwrap.rules.model import CATALOG, Entry, Rule, RuleFile
 from tfwrap.rules.parse import parse_rules, read_rules_text
-from tfwrap.rules.paths import glob_matches, has_wildcard
+from tfwrap.rules.paths import address_matches, glob_matches, has_wildcard
 from tfwrap.rules.selection import CheckedRule, Selection, Status
 from tfwrap.rules.versions import parse_version, satisfies
 
@@ -31,13 +32,9 @@ def catalog_for(resource_type: str) -> RuleFile:
     return provider_catalog(resource_type.partition("_")[0])
 
 
-# Only the user can tell such elements from ones that somebody added or removed.
-_NEVER_TRUSTED = ("dropped", "injected")
-
-
 def is_trustworthy(rule: Rule) -> bool:
     """Whether the rule is the user's, or a catalog entry that `catalog = "suppress"` would let hide."""
-    return not rule.built_in or (rule.action == "suppress" and rule.kind not in _NEVER_TRUSTED)
+    return not rule.built_in or (rule.action == "suppress" and KINDS[rule.kind].catalog_may_hide)
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class RuleSet:
         if resource_type not in self._by_address:
             self._by_address[resource_type] = _index_by_address(allow)
         index = self._by_address[resource_type]
-        wider = (number for number in index.get(None, ()) if glob_matches(allow[number].address or "*", address))
+        wider = (number for number in index.get(None, ()) if address_matches(allow[number].address or "*", address))
         return self._select([allow[number] for number in sorted([*index.get(address, ()), *wider])], ordered, provider)
 
     def for_output(self, name: str) -> Selection:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tfwrap.rules.model import KINDS, Key
+from tfwrap.rules.kinds import KINDS, kinds_with
+from tfwrap.rules.model import Key
 from tfwrap.rules.parse import ALLOW_KEYS, FILE_KEYS, ORDERED_KEYS
 
 Schema = dict[str, Any]
@@ -24,7 +25,11 @@ def rules_schema() -> Schema:
         "description": "A .tfwrap.toml or config.toml: which plan differences tfwrap may hide. See tfwrap.toml(5).",
         **file,
         "definitions": {
-            "allow": {**_table(ALLOW_KEYS), "allOf": [outputs, *map(_kind, KINDS)]},
+            "allow": {
+                **_table(ALLOW_KEYS),
+                "not": {"required": ["from", "from_match"]},
+                "allOf": [outputs, *map(_kind, KINDS)],
+            },
             "ordered": {**_table(ORDERED_KEYS), **_REQUIRED},
         },
     }
@@ -42,14 +47,13 @@ def _kind(kind: str) -> Schema:
     """The keys that a rule of this kind must and must not set."""
     stated = {} if kind == ALLOW_KEYS["kind"].default else {"required": ["kind"]}
     needed = [
-        {"required": [name], "properties": {name: {"not": _unset(key)}}}
-        for name, key in ALLOW_KEYS.items()
-        if key.needed and kind in key.kinds
+        {"required": [name], "properties": {name: {"not": _unset(ALLOW_KEYS[name])}}} for name in KINDS[kind].needs
     ]
+    refused = {name: _unset(key) for name, key in ALLOW_KEYS.items() if kind not in kinds_with(name)}
     return {
         "if": {"properties": {"kind": {"const": kind}}, **stated},
         "then": {
-            "properties": {name: _unset(key) for name, key in ALLOW_KEYS.items() if kind not in key.kinds},
+            "properties": refused | ({"to": {"enum": [[], {}]}} if kind == "injected" else {}),
             **({"anyOf": needed} if needed else {}),
         },
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfwrap.plan.values import Document, Value, content
-from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, within_string
+from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, for_string
 from tfwrap.proof.place import Place
 from tfwrap.rules.model import Rule
 
@@ -18,7 +18,7 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
         return None
     used = [rule for excuse in inner for rule in excuse.rules]
     own = difference.excused_whole("format", used or formatting_rules(scope, place, before.value))
-    return own and own + within_string(inner)
+    return own and for_string(own[0], before.value, after.value, inner)
 
 
 def formatting_rules(scope: Scope, place: Place, document: Value) -> tuple[Rule, ...]:
@@ -27,7 +27,9 @@ def formatting_rules(scope: Scope, place: Place, document: Value) -> tuple[Rule,
 
 def in_document(scope: Scope, place: Place, document: Value) -> Scope:
     lenient = (rule for rule in (*place.list_rules, *_rules_of_lists(document, place)) if rule.zero_is_null)
-    return scope._replace(exact_nulls=True, empty_keys_may_go=tuple(dict.fromkeys(lenient)), order_is_free=())
+    return scope._replace(
+        exact_nulls=True, empty_keys_may_go=tuple(dict.fromkeys(lenient)), order_is_free=(), document_at=place
+    )
 
 
 def _rules_of_lists(value: Value, place: Place) -> Iterator[Rule]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tfwrap.plan.values import Value, walk
+from tfwrap.plan.values import Boolean, Value, Verbatim, walk
 
 _ROOT = re.compile(r"arn:([\w-]+):iam::\d{12}:root")
 
@@ -31,15 +31,19 @@ class _Speller:
         return _fields(policy, lambda name, value: _each(value, self._statement) if name == "Statement" else value)
 
     def _statement(self, statement: Value) -> Value:
-        return _fields(statement, self._element)
+        respelt = _fields(statement, self._element)
+        if not isinstance(respelt, dict):
+            return respelt
+        return {name: value for name, value in respelt.items() if (name, value) not in (("Sid", ""), ("Principal", {}))}
 
     def _element(self, name: str, value: Value) -> Value:
         if name in ("Action", "NotAction"):
             return _each(value, self._action)
         if name in ("Principal", "NotPrincipal"):
-            return _fields(value, lambda kind, names: _each(names, self._account if kind == "AWS" else None))
+            named = {kind: names for kind, names in value.items() if names != []} if isinstance(value, dict) else value
+            return _fields(named, lambda kind, names: _each(names, self._account if kind == "AWS" else None))
         if name == "Condition":
-            return _fields(value, lambda _, tests: _fields(tests, lambda _, values: _each(values)))
+            return _fields(value, lambda _, tests: _fields(tests, lambda _, values: _each(values, _as_string)))
         return _each(value) if name in ("Resource", "NotResource") else value
 
     def _action(self, action: Value) -> Value:
@@ -54,6 +58,10 @@ class _Speller:
         return self._accounts.setdefault(
             f"arn:{self._partition}:iam::{principal}:root" if is_id else principal, principal
         )
+
+
+def _as_string(value: Value) -> Value:
+    return str(value) if isinstance(value, (Boolean, int, Verbatim)) else value
 
 
 def _fields(value: Value, respell: Callable[[str, Value], Value]) -> Value:

@@ -1,6 +1,7 @@
 """`separator`: a string holds a list."""
 
-from tfwrap.proof.excuses import Difference, Excuses, Prove, within_string
+from tfwrap.plan.values import Value
+from tfwrap.proof.excuses import Difference, Excuses, Prove, for_string
 from tfwrap.proof.place import Place
 
 
@@ -12,8 +13,9 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     before, after, place, scope = difference
     if not isinstance(before, str) or not isinstance(after, str) or not (separator := separator_at(place)):
         return None
-    inner = prove([*before.split(separator)], [*after.split(separator)], place, scope)
-    if not inner:
+    old: Value = [*before.split(separator)]
+    new: Value = [*after.split(separator)]
+    if not (inner := prove(old, new, place, scope)):
         return None
-    first, *rest = within_string(inner)
-    return [first._replace(planned=after), *rest]
+    own, _, *rest = for_string(inner[0]._replace(at=(), planned=after, order=None), old, new, inner)
+    return [own, *rest]

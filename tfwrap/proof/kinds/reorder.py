@@ -23,14 +23,14 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     free = () if place.ordered or place.vetoed else scope.order_is_free
     if not (place.list_rules or free):
         return None
-    if len(before) == len(planned) == 1 and not place.of_kind("dropped"):
+    if (alone := len(before) == len(planned) == 1) and not place.of_kind("dropped"):
         return None  # Nothing can move, and comparing again at each level of single blocks would take forever.
     after = without_stale_values(before, planned, place)
     scope = in_moving_list(scope, place, before, after)
 
     @cache
     def excuses_of(old: int, new: int) -> Excuses:
-        return prove(before[old], after[new], place.element, scope)
+        return prove(before[old], after[new], place.element_of(before[old], after[new], alone=alone), scope)
 
     candidates = group(tokens(after, place, scope))
     pairs: list[Pair] = []
@@ -40,8 +40,11 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
         pairs += match(before, after, olds, candidates.get(token, []), lambda *pair: excuses_of(*pair) is not None)
     old_of = {new: old for old, new in pairs}
     unpaired = [
-        *(rules_matching("injected", place, before[old]) for old in set(range(len(before))) - {*old_of.values()}),
-        *(rules_matching("dropped", place, after[new]) for new in range(len(after)) if new not in old_of),
+        *(
+            rules_matching("injected", place.list_rules, before[old])
+            for old in set(range(len(before))) - {*old_of.values()}
+        ),
+        *(rules_matching("dropped", place.list_rules, after[new]) for new in range(len(after)) if new not in old_of),
     ]
     if not all(unpaired) or order_dependence(before, after, pairs, place):
         return None
@@ -51,7 +54,11 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     if not own:
         return None
     own[0] = own[0]._replace(planned=planned, order=tuple(map(old_of.get, range(len(after)))))
-    return own + [inner for old, new in sorted(pairs) for inner in under(old, excuses_of(old, new) or [])]
+    for old, new in sorted(pairs):
+        if (inner := excuses_of(old, new)) is None:
+            return None
+        own += under(old, inner)
+    return own
 
 
 def in_moving_list(scope: Scope, place: Place, before: list[Value], after: list[Value]) -> Scope:

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tfwrap.plan.values import Document, Value, fingerprint, from_json, holds_secret, text_of, unwrap
-from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, within_string
+from tfwrap.proof.amounts import AMOUNTS
+from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, for_string
 from tfwrap.proof.kinds.formatting import in_document
 from tfwrap.proof.kinds.iam_policy import in_common_form
 from tfwrap.proof.place import Place
 from tfwrap.rules.model import Rule
+
+_DOCUMENT_FORMS = frozenset({"json", "iam-policy", "yaml"})
 
 
 class Contents(NamedTuple):
@@ -25,23 +28,36 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     before, after, place, scope = difference
     if not isinstance(before, (str, Document)) or not isinstance(after, (str, Document)):
         return None
-    for rule in rules_at(place):
-        inner: Excuses = None
-        old, new = in_normal_form(before, rule), in_normal_form(after, rule)
-        if text_of(old) == text_of(new):
-            inner = []
-        elif contents := read_contents(old, new, rule.form):
+    rules = rules_at(place, scope)
+    for rule in rules:
+        alike = tuple(other for other in rules if other.form == rule.form)
+        own = difference.excuse("spelling", alike)._replace(planned=after)
+        if is_same_text(before, after, rule):
+            return [own]
+        if contents := read_contents(in_normal_form(before, rule), in_normal_form(after, rule), rule.form):
             inner = prove(contents.before, contents.after, place, in_contents(scope, place, contents))
-        if inner is not None:
-            alike = tuple(other for other in rules_at(place) if other.form == rule.form)
-            return [difference.excuse("spelling", alike)._replace(planned=after), *within_string(inner)]
+            if inner is not None:
+                return for_string(own, contents.before, contents.after, inner)
     return None
 
 
-def rules_at(place: Place) -> tuple[Rule, ...]:
-    """A rule that names a list of strings holds for each of them."""
+def rules_at(place: Place, scope: Scope) -> tuple[Rule, ...]:
+    """A rule that names a list of strings holds for each, unless that list is the document which the rule reads."""
     holder = place.parent if place.is_element and not place.vetoed else None
-    return place.of_kind("spelling") + (holder.of_kind("spelling") if holder else ())
+    outer = holder.of_kind("spelling") if holder else ()
+    if holder is scope.document_at:
+        outer = tuple(rule for rule in outer if _DOCUMENT_FORMS.isdisjoint(rule.form))
+    return place.of_kind("spelling") + outer
+
+
+def is_same_text(before: str | Document, after: str | Document, rule: Rule) -> bool:
+    """Whether the strings are equal in the rule's forms, without being read as documents."""
+    old, new = str(text_of(before)), str(text_of(after))
+    if any(
+        (amount := read(old)) is not None and amount == read(new) for form, read in AMOUNTS.items() if form in rule.form
+    ):
+        return True
+    return text_of(in_normal_form(before, rule)) == text_of(in_normal_form(after, rule))
 
 
 def token(element: Value, rules: tuple[Rule, ...]) -> int:
@@ -69,7 +85,7 @@ def read_contents(before: str | Document, after: str | Document, forms: tuple[st
     if isinstance(old, Document) and isinstance(new, Document):
         if "iam-policy" in forms and (policies := in_common_form(old.value, new.value)):
             return Contents("iam-policy", *policies)
-        if {"json", "iam-policy", "yaml"} & {*forms}:
+        if _DOCUMENT_FORMS & {*forms}:
             return Contents("json", old.value, new.value)
     if "yaml" in forms and not holds_secret([old, new]):  # Reading the text anew would lose its masks.
         from tfwrap.plan.yaml_text import read_yaml_pair  # The library takes long to load.
@@ -81,13 +97,14 @@ def read_contents(before: str | Document, after: str | Document, forms: tuple[st
 
 def in_contents(scope: Scope, place: Place, contents: Contents) -> Scope:
     inside = in_document(scope, place, contents.before)
-    policies = (rule for rule in rules_at(place) if "iam-policy" in rule.form and contents.form == "iam-policy")
+    policies = (rule for rule in rules_at(place, scope) if "iam-policy" in rule.form and contents.form == "iam-policy")
     return inside._replace(order_is_free=tuple(policies))
 
 
 def _without_end_blanks(text: str) -> str:
-    """The first line's indentation stays, unless it is the only line."""
-    text = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)).strip("\n")
+    """The first line's indentation stays, unless it is the only line. `#!` and the like work only on the first line."""
+    text = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)).rstrip("\n")
+    text = text if re.match(r"\n+#[^\s#]", text) else text.lstrip("\n")
     return text if "\n" in text else text.lstrip(" \t")
 
 

@@ -2,17 +2,23 @@
 
 from decimal import Decimal
 
-from tfwrap.plan.values import Value, Verbatim, from_json
-from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Side
+from tfwrap.plan.values import Value, Verbatim, from_json, holds_secret
+from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Side, or_null
+from tfwrap.proof.patterns import element_matches
+from tfwrap.rules.model import Rule
 
 
 def excuse(difference: Difference, _prove: Prove) -> Excuses:
     """A sensitive or unknown value equals nothing that a rule can state."""
     before, after, place, scope = difference
     rules = place.of_kind("value") if scope.secret_at is None else ()
-    return difference.excused_whole(
-        "value", (rule for rule in rules if _is(before, from_json(rule.from_)) and _is(after, from_json(rule.to)))
-    )
+    return difference.excused_whole("value", (r for r in rules if _is_old(before, r) and _is(after, from_json(r.to))))
+
+
+def _is_old(value: Side, rule: Rule) -> bool:
+    if rule.from_match is None:
+        return _is(value, from_json(rule.from_))
+    return not holds_secret(or_null(value)) and element_matches(rule.from_match, or_null(value))
 
 
 def _is(value: Side, stated: Value) -> bool:

@@ -1,0 +1,79 @@
+"""Writes the keys, kinds and forms that `tfwrap/rules/` states into the manual and the completion scripts.
+
+Run `python -m scripts.generate` after changing one. A test fails while any of those files is out of date.
+"""
+
+import re
+from pathlib import Path
+
+from tfwrap.rules.kinds import FORMS, KINDS, kinds_with
+from tfwrap.rules.model import Key
+from tfwrap.rules.parse import ALLOW_KEYS, FILE_KEYS, ORDERED_KEYS
+
+ROOT = Path(__file__).parent.parent
+_MARKED = re.compile(r"(?ms)^([^\n]*table of (\w+), written by scripts/generate.py[^\n]*\n).*?^(?=[^\n]*end of table)")
+# The choices of `allow --kind`, which leave out `reorder` and so start with `dropped`.
+_CHOICES = re.compile(r"\bdropped([ |])injected(?:\1\w+)*")
+_WITH_CHOICES = ["man/tfwrap.1", "completions/tfwrap.bash", "completions/_tfwrap", "completions/tfwrap.fish"]
+
+Table = list[tuple[str, str, str]]
+"""The headings, and then one row for each entry."""
+
+
+def pages() -> dict[Path, str]:
+    """Each file as it should be."""
+    tables = {
+        "settings": _keys({"catalog": FILE_KEYS["catalog"]}),
+        "allow": _keys(ALLOW_KEYS),
+        "ordered": _keys(ORDERED_KEYS),
+        "kinds": [
+            ("kind", "allows at `attribute`", "never allows"),
+            *((n, k.allows, k.never) for n, k in KINDS.items()),
+        ],
+        "forms": [("form", "", "ignores"), *((name, "", form.ignores) for name, form in FORMS.items())],
+    }
+    writers = {ROOT / "docs" / "rules.md": _markdown, ROOT / "man" / "tfwrap.toml.5": _roff}
+    manual = {
+        path: _MARKED.sub(lambda found, write=write: found[1] + write(tables[found[2]]), path.read_text())
+        for path, write in writers.items()
+    }
+    choices = [kind for kind in KINDS if kind != "reorder"]
+    return manual | {
+        ROOT / name: _CHOICES.sub(lambda found: found[1].join(choices), (ROOT / name).read_text())
+        for name in _WITH_CHOICES
+    }
+
+
+def _keys(keys: dict[str, Key]) -> Table:
+    rows = [("key", "value", "meaning")]
+    for name, key in keys.items():
+        kinds = ", ".join(f"`{kind}`" for kind in kinds_with(name))
+        limit = f" Only for {kinds}." if kinds_with(name) != tuple(KINDS) else ""
+        default = f' The default is `"{key.default}"`.' if key.default else ""
+        rows.append((name, key.type.notation, key.meaning + limit + default))
+    return rows
+
+
+def _markdown(table: Table) -> str:
+    headings, *rows = ([cell.replace(" | ", ", ") for cell in row if cell] for row in table)
+    lines = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
+    return "\n".join([*lines, *(f"| `{name}` | {' | '.join(cells)} |" for name, *cells in rows)]) + "\n\n"
+
+
+def _roff(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return re.sub("`(.*?)`", r"\\fB\1\\fP", text.replace("-", "\\-").replace('"', "\\(dq"))
+
+    (subject, _, last), *rows = table
+    if subject == "key":
+        return "".join(f'.TP\n.BR {name} " = {escaped(value)}"\n{escaped(meaning)}\n' for name, value, meaning in rows)
+    entries = ""
+    for name, allows, rest in rows:
+        sentences = [f"Allows: {allows}"] * bool(allows) + [f"{last.capitalize()}: {rest}"]
+        entries += f".TP\n.B {escaped(name)}\n" + "".join(f"{escaped(text.rstrip('.'))}.\n" for text in sentences)
+    return entries
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text)
