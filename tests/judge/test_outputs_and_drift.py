@@ -8,9 +8,15 @@ import pytest
 from tests.support.corpus import recorded
 from tests.support.plans import UNKNOWN, Marked, change, judgement_of, plan, report_of, resource, rewritten, rule
 from tfwrap.plan.json_reader import read_plan
+from tfwrap.proof.knock_ons import SecondPlan
 from tfwrap.render.json_report import json_report
 from tfwrap.render.style import Style
 from tfwrap.render.terminal import draw_report
+
+
+def second(document):
+    return SecondPlan(read_plan(document), is_later=False)
+
 
 THUMBPRINTS = rule("thumbprint_list", resource="aws_iam_openid_connect_provider")
 HOSTS = rule("input.hosts", resource="terraform_data", computed=["output"])
@@ -108,16 +114,16 @@ def chain(dependent):
 )
 def test_what_can_be_a_knock_on(dependent, is_knock_on):
     first = judgement_of(chain(dependent), rule("items", computed=["version"], knock_on=True))
-    assert bool(first.to_undo) is is_knock_on
-    assert first.with_second_plan(read_plan(plan())).report.all_hidden is is_knock_on
-    assert not first.with_second_plan(read_plan(plan(dependent))).report.all_hidden
-    assert not first.with_second_plan(read_plan(plan(errored=True))).report.all_hidden
+    assert bool(first.knock_on_proof.to_undo) is is_knock_on
+    assert first.with_second_plan(second(plan())).report.all_hidden is is_knock_on
+    assert not first.with_second_plan(second(plan(dependent))).report.all_hidden
+    assert not first.with_second_plan(second(plan(errored=True))).report.all_hidden
 
 
 def test_without_knock_on_a_dependent_only_gets_a_note():
     first = judgement_of(chain(resource(*WAITING)), rule("items", computed=["version"]))
-    assert not first.to_undo
-    item = first.with_second_plan(read_plan(plan())).report.resources[0]
+    assert not first.knock_on_proof.to_undo
+    item = first.with_second_plan(second(plan())).report.resources[0]
     assert (item.hidden, item.waits_on) == (False, ("demo_thing.cause",))
 
 
@@ -128,10 +134,13 @@ def test_noise_behind_noise_is_undone_too_and_hidden_only_if_it_is_then_gone(ite
     dependent = resource({"v": 1, "own": [1, 2]}, {"v": UNKNOWN, "own": items})
     rules = rule("items", computed=["version"], knock_on=True), rule("own", knock_on=knock_on)
     first = judgement_of(chain(dependent), *rules)
-    assert (first.plan.changes[0] in first.to_undo, first.report.resources[0].hidden) == (is_undone, False)
-    assert not first.with_second_plan(read_plan(plan(dependent))).report.resources[0].hidden
+    assert (first.plan.changes[0] in first.knock_on_proof.to_undo, first.report.resources[0].hidden) == (
+        is_undone,
+        False,
+    )
+    assert not first.with_second_plan(second(plan(dependent))).report.resources[0].hidden
     if is_undone:
-        item = first.with_second_plan(read_plan(plan())).report.resources[0]
+        item = first.with_second_plan(second(plan())).report.resources[0]
         assert (item.is_knock_on, item.excused) == (True, ("own",))
 
 
@@ -149,8 +158,8 @@ def test_a_read_stays_in_view_while_it_feeds_a_change_that_does():
     document = plan(policy(UNKNOWN), read, CAUSE, expressions={}, depends_on=["data.demo_thing.d", "demo_thing.cause"])
     document["configuration"]["root_module"]["resources"].append({"address": "demo_thing.cause"})
     first = judgement_of(document, rule("items", computed=["version"], knock_on=True))
-    assert first.with_second_plan(read_plan(plan())).report.all_hidden
-    edited = first.with_second_plan(read_plan(plan(policy(2)))).report
+    assert first.with_second_plan(second(plan())).report.all_hidden
+    edited = first.with_second_plan(second(plan(policy(2)))).report
     assert [item.address for item in edited.hidden] == ["demo_thing.cause"]
 
 
@@ -159,7 +168,7 @@ def test_a_knock_on_of_many_instances_is_named_once_under_their_resource():
     document = chain(resource(*WAITING))
     document["resource_changes"][1:] = causes
     first = judgement_of(document, rule("items", computed=["version"], knock_on=True))
-    text = draw_report(first.with_second_plan(read_plan(plan())).report, Style(coloured=False))
+    text = draw_report(first.with_second_plan(second(plan())).report, Style(coloured=False))
     assert text.count("knock-on: ") == text.count("\n  demo_thing.cause\n      knock-on: demo_thing.a\n") == 1
 
 
@@ -195,4 +204,4 @@ def test_a_move_past_a_name_that_the_old_value_refers_to_is_never_undone():
     first = judgement_of(
         chain(dependent), rule("items", computed=["version"], knock_on=True), rule("env", knock_on=True)
     )
-    assert first.plan.changes[0] not in first.to_undo
+    assert first.plan.changes[0] not in first.knock_on_proof.to_undo

@@ -13,7 +13,7 @@ from tests.support.readers import formats
 from tests.support.recorder import Recorder
 from tfwrap.errors import PlanError
 from tfwrap.plan.file_reader import load_plan_file
-from tfwrap.planfile.layout import read_plan_file
+from tfwrap.planfile.layout import PlanFile
 from tfwrap.planfile.message import read_message
 
 CONFIGURATION = """
@@ -72,7 +72,7 @@ def mangled(data, dice):
 
 def test_a_cut_or_damaged_file_never_gives_another_plan(project):
     saved, damaged, dice = project.path / "saved", project.path / "damaged", random.Random(1)
-    whole, expected = saved.read_bytes(), read_plan_file(saved)
+    whole, expected = saved.read_bytes(), PlanFile(saved, is_refreshed=True).layout
     for end in range(len(whole) - 1, -1, -7):
         damaged.write_bytes(whole[:end])
         with pytest.raises(SteppedAsideError):
@@ -82,7 +82,7 @@ def test_a_cut_or_damaged_file_never_gives_another_plan(project):
         damaged.write_bytes(mangled(whole, dice))
         with suppress(SteppedAsideError):
             read(damaged)
-            assert read_plan_file(damaged) == expected
+            assert PlanFile(damaged, is_refreshed=True).layout == expected
             harmless += 1  # It hit a date, or another field of the archive that nothing reads.
     assert harmless < 200
 

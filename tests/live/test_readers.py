@@ -75,17 +75,15 @@ def test_random_resources(provider, make_project, seed, spec):
         provider.change_outside(key, values)
 
     use = compare_readers(project)
-    known = [change for change in use.plan.changes if change.action == "update" and not change.has_unknowns]
-    # A value that gains a mark is left to `show -json`, since the mark could be the schema's.
-    assert len(use.updates) >= max(8, len(known) / 2)
+    assert {change.address for change in use.plan.changes if change.action == "update"} <= use.read
     if spec in READ:
         assert compare_readers(project, "-refresh-only").enough
 
     # As in a state that an older release wrote, where only the schema says what is secret.
     forget_marks(project)
     unrefreshed = compare_readers(project, "-refresh=false")
-    assert "demo_sorted.x" in unrefreshed.updates
-    assert len(unrefreshed.updates) < len(use.updates)
+    assert "demo_sorted.x" in unrefreshed.read
+    assert len(unrefreshed.read) < len(use.read)
 
 
 def forget_marks(project):
@@ -138,9 +136,8 @@ def test_numbers_and_untyped_values(provider, make_project, seed, spec):
     project.must("apply", "-auto-approve")
     write()
     use = compare_readers(project)
-    left = {change.name for change in use.plan.changes if change.address not in use.updates}
-    assert {name for name in left if not name.startswith("untyped")} == {"long", "lookalikes"}
-    assert len(left) <= 6  # and some untyped values in which an object gives way to something else
+    left = {change.name for change in use.plan.changes if change.address not in use.read}
+    assert not left  # The state tells a string such as "0.1" from a number.
 
 
 KEYS = ["b", "B", "10", "9", "", 'q"\\', "a]b.c[", "\n\t", "é\u2028\U000e0001", "$${x}", "%%{x}", "$$", "module.m"]
@@ -245,13 +242,14 @@ def test_every_action_and_section(provider, make_project, spec):
     use = compare_readers(project, given)
     assert use.enough
     assert {change.action for change in use.plan.changes} == {"update", "create", "delete", "forget", "no-op"}
-    assert (len(use.updates), len(use.plan.drift), len(use.plan.outputs)) == (len(KEYS) + 15, 1, 4)
+    updates = {change.address for change in use.plan.changes if change.action == "update"} & use.read
+    assert (len(updates), len(use.plan.drift), len(use.plan.outputs)) == (len(KEYS) + 15, 1, 4)
     if spec in READ:
         project.write("more.tf", VERSIONED.format("updated", 1, 2) + VERSIONED.format("replaced", 2, 1) + WAITING)
         project.must("taint", "demo_thing.counted[3]")
         use = compare_readers(project, given)
         assert use.opened
-        assert not use.enough
+        assert use.enough
         assert {"read", "replace"} < {change.action for change in use.plan.changes}
 
 
@@ -297,7 +295,7 @@ def test_a_second_plan_and_a_narrower_one_need_no_show(provider, make_project):
     project, recorder = make_noisy(make_project, toolchain.NEWEST, versioned)
     project.write(".tfwrap.toml", RULE + 'knock_on = true\ncomputed = ["version", "qualified_id"]\n')
     assert HIDDEN in project.tfwrap("plan").stdout
-    assert sorted(recorder.commands) == ["plan", "plan", "show"]
+    assert sorted(recorder.commands) == ["plan", "plan"]
 
     project.write("main.tf", NOISY + 'resource "demo_thing" "y" { note = "one" }')
     project.must("apply", "-auto-approve")
@@ -310,17 +308,13 @@ def test_a_second_plan_and_a_narrower_one_need_no_show(provider, make_project):
 
 
 @pytest.mark.parametrize(("rules", "shown"), [(RULE + 'computed = ["version", "qualified_id"]\n', HIDDEN), ("", NOTE)])
-def test_show_json_starts_while_terraform_still_runs(provider, make_project, rules, shown):
-    """The stand-in does not end the step that prints the plan until `show -json` has started."""
-    project, _ = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
+def test_noise_beside_unknown_values_needs_no_show(provider, make_project, rules, shown):
+    project, recorder = make_noisy(make_project, toolchain.NEWEST, NOISY.replace("demo_sorted", "demo_versioned"))
     if rules:
         project.write(".tfwrap.toml", rules)
-    lingering = f'"{project.binary}" "$@"; until [ -e started ]; do sleep 0.02; done; rm started; exit'
-    recorder = Recorder(project, f'case "$*" in "show -json"*) touch started;; *) {lingering};; esac')
-    project.write("saved", "an older file")
     for args in (["plan", "-out=saved"], ["show", "saved"]):
         assert shown in project.tfwrap(*args).stdout
-        assert shows(recorder) == 1
+        assert shows(recorder) == 0
 
 
 def test_an_edit_beside_unknown_values_starts_no_show(make_project):

@@ -46,6 +46,6 @@ def test_any_misshapen_field_is_read_or_refused(number):
 
 
 def test_a_fault_of_tfwraps_own_is_not_blamed_on_the_plan(monkeypatch):
-    monkeypatch.setattr(json_reader, "any_set", None)
+    monkeypatch.setattr(json_reader, "_unknown_fields", None)
     with pytest.raises(TypeError):
         json_reader.load_plan(json.dumps(plan(resource({}, {}))).encode())

@@ -1,12 +1,14 @@
 """One saved plan through both readers: the file itself, and `show -json`."""
 
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 
 from tests.support.plans import ruleset
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.file_reader import load_plan_file
-from tfwrap.plan.json_reader import load_plan
-from tfwrap.planfile.layout import read_plan_file
+from tfwrap.plan.json_text import parse_plan
+from tfwrap.planfile.layout import PlanFile
+from tfwrap.planfile.message import UnreadableError
 from tfwrap.plantext.text import PlanText
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
@@ -27,7 +29,7 @@ class Use:
 
     opened: bool
     enough: bool  # for the terminal and the reports of a wrapped command
-    updates: set  # the addresses of the updates whose values it gave
+    read: set  # the addresses of the changes whose values it gave
     plan: object
 
 
@@ -42,10 +44,10 @@ def compare_readers(project, *flags, folder="."):
 
     def shown():
         calls.append("show -json")
-        return load_plan(printed, refreshed=refreshed)
+        return parse_plan(printed)
 
     ours = load_plan_file(path, shown, refreshed=refreshed, with_defaults=False)
-    theirs, opened = load_plan(printed, refreshed=refreshed), not calls
+    theirs, opened = load_plan_file(path, lambda: parse_plan(printed), refreshed=refreshed, lazily=False), not calls
     if planned.returncode == 0:
         assert formats(ours, planned.stdout) == formats(theirs, planned.stdout)
     enough = not calls
@@ -54,9 +56,12 @@ def compare_readers(project, *flags, folder="."):
     assert_same_variables(ours.read_variables(), theirs.read_variables(), project.path / folder)
     assert len(calls) <= 1
 
-    unread = read_plan_file(path).unread if opened else {change.key for change in ours.changes}
+    read = set()
+    for entry in (file := PlanFile(path, is_refreshed=refreshed)).layout["resource_changes"] if opened else ():
+        with suppress(UnreadableError):
+            read |= {entry["address"]} if "address" in entry and file.values(entry["change"]) else set()
     path.unlink()
-    return Use(opened, enough, {change.address for change in ours.changes if change.key not in unread}, ours)
+    return Use(opened, enough, read, ours)
 
 
 def formats(plan, text):
@@ -74,7 +79,7 @@ def model(plan):
     """As text, which tells 1 from 1.0, and shows secrets and their marks."""
     facts = [f"{field.name}: {getattr(plan, field.name)!r}" for field in fields(plan) if field.type in ("bool", "int")]
     changes = [
-        f"{change!r} {change.values.before!r} {change.values.after!r} {change.values.has_marks}"
+        f"{replace(change, unknown_fields=sorted(change.unknown_fields))!r} {change.values!r}"
         for change in (*plan.changes, *plan.outputs, *plan.drift)
     ]
     return [*facts, *changes, sorted(plan.relevant), plan.invocations, plan.deferred, plan.read_checks()]

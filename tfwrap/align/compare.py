@@ -53,19 +53,25 @@ def _compare_with_nothing(context: Context, difference: Difference) -> Edit:
     """A key that comes or goes, or a value that turns null or unknown."""
     before, after, place, scope = difference
     old, new = or_null(before), or_null(after)
+    folding, plain = context.bugs.folding, EditKind.CHANGED
+    if NoValue.ABSENT in (before, after):
+        plain = EditKind.REMOVED if after is NoValue.ABSENT else EditKind.ADDED
+    computed_kind = plain if folding.is_pinned(place.path) else EditKind.COMPUTED
     if isinstance(after, Unknown) and (excuses := computed.excuse(difference, prove)):
         if after.origin is Origin.INDEX:
             return Edit(old, new, EditKind.STALE, 0)
         if after.origin is Origin.PROVIDER or context.inputs_known():
             if excuses[0].stands_alone:
                 context.bugs.note(excuses[0])
-            return Edit(old, new, EditKind.COMPUTED, 0)
+            return Edit(old, new, computed_kind, 0)
     if context.folds_new_values and after == Unknown(Origin.PROVIDER):
-        return Edit(old, new, EditKind.COMPUTED, 0)
-    if nulls.excuse(difference, prove):
-        return Edit(old, new, EditKind.EMPTIED, 0)
-    if NoValue.ABSENT in (before, after):
-        return Edit(old, new, EditKind.REMOVED if after is NoValue.ABSENT else EditKind.ADDED, 1)
+        return Edit(old, new, computed_kind, 0)
+    if excuses := nulls.excuse(difference, prove):
+        if folding.allows(place.path, excuses[0].rules, before, after):
+            return Edit(old, new, EditKind.EMPTIED, 0)
+        return Edit(old, new, EditKind.PINNED if folding.is_pinned(place.path) else EditKind.ZEROED, 0)
+    if plain is not EditKind.CHANGED:
+        return Edit(old, new, plain, 1)
     zeroed = new is None and is_zero(old) and scope.lists_around and not (scope.exact_nulls or place.is_element)
     return Edit(old, new, EditKind.ZEROED if zeroed else EditKind.CHANGED, 1)
 

@@ -10,6 +10,7 @@ from tfwrap.align.tree import Diff, Edit, EditKind
 from tfwrap.plan.values import FieldPath
 from tfwrap.proof.compare import WHOLE_VALUE_WAYS, prove
 from tfwrap.proof.excuses import Difference, Excuse, Scope, Side, or_null
+from tfwrap.proof.outcome import Folding
 from tfwrap.proof.place import Place
 from tfwrap.rules.kinds import SAME_MEANING_KINDS
 from tfwrap.rules.model import Rule
@@ -44,7 +45,8 @@ def is_named(place: Place) -> bool:
 class KnownBugs:
     """`folds` says that they give way to a real change beside them, and are named instead of drawn."""
 
-    def __init__(self, selection: Selection, *, folds: bool = False) -> None:
+    def __init__(self, selection: Selection, folding: Folding, *, folds: bool = False) -> None:
+        self.folding = folding
         self.possible = any(item.rule.kind != "reorder" for item in selection.checked)
         self.found: dict[tuple[Place, str], Excuse] = {}
         self.folded: dict[FieldPath, None] = {}
@@ -61,23 +63,19 @@ class KnownBugs:
     def as_edit(self, difference: Difference, excuse: Excuse) -> Edit:
         before, after = or_null(difference.before), or_null(difference.after)
         self.note(excuse)
-        folds = difference.scope.secret_at is None and self.fold(excuse)
+        folds = difference.scope.secret_at is None and self.fold(excuse, before, after)
         return Edit(before, after, EditKind.FOLDED if folds else EditKind.KNOWN_BUG, 0)
 
     def note(self, excuse: Excuse) -> None:
         self.found[excuse.place, excuse.kind] = excuse
 
-    def fold(self, excuse: Excuse) -> bool:
-        """Note the bug, and fold it unless its rules have lapsed, or only annotate what could be a real edit."""
+    def fold(self, excuse: Excuse, *sides: Side) -> bool:
+        """Note the bug, and say whether it is named instead of drawn."""
         self.note(excuse)
-        current = (rule for rule in excuse.rules if not self._selection.by_rule[rule].lapsed)
-        if folds := self._folds and any(map(_may_fold, current)):
+        current = [rule for rule in excuse.rules if not self._selection.by_rule[rule].lapsed and is_trustworthy(rule)]
+        if folds := self._folds and bool(current) and self.folding.allows(excuse.place.path, current, *sides):
             self.folded[excuse.shown_path] = None
         return folds
-
-
-def _may_fold(rule: Rule) -> bool:
-    return is_trustworthy(rule) and (rule.action == "suppress" or rule.kind in SAME_MEANING_KINDS)
 
 
 @dataclass(frozen=True)

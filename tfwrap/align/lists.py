@@ -26,7 +26,8 @@ def compare_lists(
     context: Context, before: list[Value], after: list[Value], place: Place, scope: Scope, separator: str | None = None
 ) -> ListDiff | None:
     live = context.live.at(place.steps)
-    fresh = without_stale_values(before, after, place) if context.trusts_read_only else after
+    may_be_stale = context.trusts_read_only and not context.bugs.folding.is_pinned(place.path)
+    fresh = without_stale_values(before, after, place) if may_be_stale else after
     lists, moving = _Lists(before, after, fresh, place), in_moving_list(scope, place, before, fresh)
     pairs = pair_elements(before, fresh, place, moving)
     is_set = bool(scope.order_is_free and not live.ordered) or _is_set(context, lists, scope)
@@ -100,7 +101,9 @@ def _compare_in_place(context: Context, lists: _Lists, elements: list[Element], 
 
 def _holds_free_null(diff: Diff) -> bool:
     return any(
-        node.kind is EditKind.EMPTIED if isinstance(node, Edit) else isinstance(node, DocumentDiff) and not node.noisy
+        node.kind in (EditKind.EMPTIED, EditKind.PINNED, EditKind.ZEROED) and not node.real
+        if isinstance(node, Edit)
+        else isinstance(node, DocumentDiff) and not node.noisy
         for node in nodes(diff)
     )
 

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from tfwrap.align.context import Context, is_named
 from tfwrap.align.lists import compare_lists
-from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, ListDiff, holds_fold, nodes
-from tfwrap.plan.values import Document, Value, text_of, walk
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, ListDiff, ObjectDiff, holds_fold, nodes
+from tfwrap.plan.values import Document, Value, content, from_json, text_of, walk
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, Scope
 from tfwrap.proof.kinds import spelling
@@ -55,7 +56,8 @@ def _compare_documents(context: Context, before: Document, after: Document, plac
         return DocumentDiff(inner, inner.real, inner.noisy)
     # With nothing moving in it or around it, only a live rule lets a string be written anew.
     if scope.lists_around or prove(before, after, context.live.at(place.steps), scope) is not None:
-        return DocumentDiff(inner, 0, False)
+        is_drawn = inner is None and context.bugs.folding.is_pinned(place.path)
+        return DocumentDiff(inner, 0, is_drawn)
     inner = context.compare(before.value, after.value, place, inside._replace(empty_keys_may_go=()))
     return DocumentDiff(inner, inner.real if inner else 1, False)
 
@@ -74,6 +76,8 @@ def _compare_in_form(
     inner = _compare_contents(context, contents, place, scope)
     if inner is None or (contents.form == "iam-policy" and not inner.real):
         return context.bugs.as_edit(difference, excuse)
+    if context.bugs.folding.is_pinned(place.path) and contents.form != "json":
+        return None
     old, new = str(text_of(before)), str(text_of(after))
     if (old, new) != tuple(map(text_of, normal)):  # Only values that the plan holds may be drawn.
         contents = spelling.read_contents(before, after, rule.form)
@@ -84,6 +88,8 @@ def _compare_in_form(
         respelt = not inner.real or _lines_churn(old, new, inner)
     else:
         respelt = contents.form == "iam-policy" and (plain.noisy or plain.real > inner.real or _changes_shape(plain))
+    if contents.form == "iam-policy":
+        inner = _as_written(inner, *(content(from_json(s) if isinstance(s, str) else s) for s in (before, after)))
     if respelt:
         context.bugs.note(excuse)
     return DocumentDiff(inner, inner.real, inner.noisy or respelt, contents.form)
@@ -91,6 +97,25 @@ def _compare_in_form(
 
 def _compare_contents(context: Context, contents: spelling.Contents, place: Place, scope: Scope) -> Diff | None:
     return context.compare(contents.before, contents.after, place, spelling.in_contents(scope, place, contents))
+
+
+def _as_written(diff: Diff, before: Value, after: Value) -> Diff:
+    """A difference between two policies in their common form, with the plan's own values put back into it."""
+    if isinstance(diff, ObjectDiff) and isinstance(before, dict) and isinstance(after, dict):
+        fields = {name: _as_written(inner, before.get(name), after.get(name)) for name, inner in diff.fields.items()}
+        return replace(diff, before=before, after=after, fields=fields)
+    if isinstance(diff, ListDiff) and not diff.separator:
+        olds: list[Value] = before if isinstance(before, list) else [before]
+        news: list[Value] = after if isinstance(after, list) else [after]
+        elements = [
+            replace(e, diff=e.diff and _as_written(e.diff, olds[e.old or 0], news[e.new or 0])) for e in diff.elements
+        ]
+        return replace(diff, before=olds, after=news, elements=elements)
+    return (
+        replace(diff, before=before, after=after)
+        if isinstance(diff, Edit) and diff.kind is not EditKind.STALE
+        else diff
+    )
 
 
 def _is_comma_reorder(before: str, after: str) -> bool:

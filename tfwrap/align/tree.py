@@ -18,9 +18,10 @@ class EditKind(Enum):
     CHANGED = auto()
     ADDED = auto()
     REMOVED = auto()
-    ZEROED = auto()  # a zero value in a list becomes null, and no rule says that is free
-    # The rest are not real.
+    ZEROED = auto()  # a zero value in a list becomes null, and no live rule says that is free
+    # The rest are never real.
     EMPTIED = auto()  # an empty value becomes null or goes, which is free here
+    PINNED = auto()  # the same in an attribute that forces a replacement, where it is drawn
     COMPUTED = auto()  # an excused unknown
     STALE = auto()  # a read-only value that stayed at its index
     KNOWN_BUG = auto()  # a rule describes it, and it is still drawn
@@ -187,7 +188,7 @@ def holds_fold(diff: Diff) -> bool:
 
 def only_empties(diff: Diff) -> bool:
     """Whether all that changes is that empty values become null, or excused ones unknown."""
-    return only_edits_of(diff, EditKind.ZEROED, EditKind.EMPTIED, EditKind.COMPUTED)
+    return only_edits_of(diff, EditKind.ZEROED, EditKind.EMPTIED, EditKind.PINNED, EditKind.COMPUTED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from tfwrap.allow.model import Proposal, RefusalError, Table
 from tfwrap.allow.tables import Candidate, doubts_of, merge
 from tfwrap.errors import RulesError
 from tfwrap.judge.findings import Finding, find
-from tfwrap.judge.items import item_for
+from tfwrap.judge.items import obstacle_of
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import FieldPath, Origin, Secret, Unknown, Value, walk
 from tfwrap.proof.decide import decide_alone, scope_of
@@ -21,7 +21,7 @@ from tfwrap.proof.excuses import Excuse, fixed_obstacle
 from tfwrap.proof.place import root_place
 from tfwrap.render.notes import obstacle_text
 from tfwrap.render.style import listing
-from tfwrap.report.model import Cause
+from tfwrap.report.model import Cause, Verdict
 from tfwrap.rules.parse import rules_from_document
 from tfwrap.rules.paths import literal_glob, write_path
 from tfwrap.rules.selection import CheckedRule, Selection, Status
@@ -188,8 +188,9 @@ class Trials:
         decision = decide_alone(self._plan, change, extended.live, defers_unknowns=waits)
         if isinstance(decision, list):
             return decision
-        obstacle = item_for(find(self._plan, change, extended, decision), may_hide=True, with_created=False).obstacle
-        if obstacle is None or obstacle.cause in (Cause.NO_RULE, Cause.NOT_EXCUSED):
+        finding = find(self._plan, change, extended, decision)
+        obstacle = obstacle_of(finding)
+        if finding.verdict in (Verdict.CHANGED, Verdict.MIXED) or obstacle.cause in (Cause.NO_RULE, Cause.NOT_EXCUSED):
             raise RealChangeError
         raise RefusalError(obstacle_text(obstacle))
 

@@ -9,11 +9,11 @@ from tfwrap.allow.model import KnockOns, Proposal, Survey
 from tfwrap.allow.propose import Proposer, Trials
 from tfwrap.allow.shapes import for_address, shape_of
 from tfwrap.judge.judgement import Judgement
+from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change
-from tfwrap.plan.waiting import Waiting
+from tfwrap.proof.decide import exposed
 from tfwrap.proof.excuses import Cause, Obstacle, fixed_obstacle
 from tfwrap.proof.knock_ons import all_have
-from tfwrap.proof.upstream import Upstream
 from tfwrap.render.notes import obstacle_text
 from tfwrap.report.model import Verdict
 
@@ -39,7 +39,11 @@ class _Surveyor:
 
     def run(self) -> Survey:
         changes = (*self._plan.changes, *self._plan.outputs, *(self._plan.drift if self._plan.refresh_only else ()))
-        meant = (c for c in changes if c not in self._judgement.knock_ons and is_within(c.full_address, self._address))
+        meant = (
+            c
+            for c in changes
+            if c not in self._judgement.outcome.knock_ons and is_within(c.full_address, self._address)
+        )
         proposals = {c: self._propose(c) for c in meant if c.action == "update" or self._is_of_interest(c)}
         self._refuse_exposed(proposals)
         causes = {change for change, proposal in proposals.items() if not proposal.refusal}
@@ -73,7 +77,7 @@ class _Surveyor:
     def _refuse_exposed(self, proposals: dict[Change, Proposal]) -> None:
         """The one part of the proof that looks beyond a single change."""
         proposed = {change for change, proposal in proposals.items() if proposal.tables}
-        for change in proposed & Upstream(self._plan, self._hidden | proposed).exposed:
+        for change in proposed & exposed(self._plan, self._hidden | proposed):
             refusal = obstacle_text(Obstacle(Cause.UNKNOWN_INPUT))
             proposals[change] = replace(proposals[change], tables=[], doubts=[], unchecked=[], refusal=refusal)
 
@@ -81,22 +85,26 @@ class _Surveyor:
         """An update with noise of its own may wait on other noise. If a second plan has kept it, that is no help."""
         findings = self._judgement.findings
         undone = {change for change in self._hidden if all_have("knock_on", findings[change].excuses)}
-        waiting = self._waiting_on(causes | undone)
+        waiting = Feeds(self._plan).waiting_on(causes | undone)
         for change in (change for change in self._plan.changes if change in proposals and change not in causes):
-            if change.action == "update" and change.has_unknowns and change not in self._judgement.to_undo:
+            if (
+                change.action == "update"
+                and change.has_unknowns
+                and change not in self._judgement.knock_on_proof.to_undo
+            ):
                 second_try = self._propose(change, waits=True)
-                if not second_try.refusal and waiting.causes_of(change):
+                if not second_try.refusal and waiting(change):
                     proposals[change] = second_try
 
     def _knock_ons(self, causes: set[Change]) -> list[KnockOns]:
-        waiting, gone = self._waiting_on(causes), causes | self._hidden | self._judgement.knock_ons.keys()
+        waiting, gone = (
+            Feeds(self._plan).waiting_on(causes),
+            causes | self._hidden | self._judgement.outcome.knock_ons.keys(),
+        )
         # Changes that wait on the same causes share one tuple, which is then neither hashed nor stored twice.
         groups: dict[int, tuple[tuple[Change, ...], list[str]]] = {}
         for change in (*self._plan.changes, *self._plan.outputs) if causes else ():
             hideable = change not in gone and not fixed_obstacle(self._plan, change, ("update", "read"))
-            if hideable and (found := waiting.causes_of(change)):
+            if hideable and (found := waiting(change)):
                 groups.setdefault(id(found), (found, []))[1].append(change.full_address)
         return [KnockOns([cause.address for cause in found], names) for found, names in groups.values()]
-
-    def _waiting_on(self, causes: set[Change]) -> Waiting:
-        return Waiting(self._plan, (change for change in self._plan.changes if change in causes))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
@@ -43,7 +43,8 @@ class Syntax(Enum):
     CONDITIONAL = auto()  # parts: condition, then, else
     FOR_TUPLE = auto()  # name: "key,value", parts: collection, result, perhaps a condition
     FOR_OBJECT = auto()  # name: "key,value", parts: collection, key, result, perhaps a condition
-    OTHER = auto()
+    OTHER = auto()  # parts: the expressions in it
+    UNREAD = auto()  # too deep to be read
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,14 @@ def _members(node: Any) -> Iterator[tuple[str, Any]]:
         yield from members.items() if isinstance(members, dict) else ()
 
 
+def walk_expressions(expressions: Iterable[Expression]) -> Iterator[Expression]:
+    """The expressions, and all inside them."""
+    pending = list(expressions)
+    while pending:
+        yield (expression := pending.pop())
+        pending += expression.parts
+
+
 def parse_expression(place: Location, text: bytes | None = None) -> Expression:
     """The expression at `place`. `text` is read instead if given, and must be as long."""
     root = _parse(_ASSIGNMENT + (place.text if text is None else text) + b"\n")
@@ -175,7 +184,7 @@ class _Reader:
         except RecursionError:
             place = self._place(node)
             self._source.values.append(Span(place.start, place.end))
-            return Expression(Syntax.OTHER, place)
+            return Expression(Syntax.UNREAD, place)
 
     def _expression(self, node: Node) -> Expression:
         place, children = self._place(node), self._children(node)
@@ -206,7 +215,9 @@ class _Reader:
         return Expression(kind, place, parts=self._expressions(children))
 
     def _expressions(self, nodes: list[Node]) -> tuple[Expression, ...]:
-        return tuple(self._expression(node) for node in nodes if node.type == "expression")
+        """The outermost expressions among and inside the nodes."""
+        found = ((self._expression(n),) if n.type == "expression" else self._expressions(n.children) for n in nodes)
+        return tuple(part for parts in found for part in parts)
 
     def _term(self, nodes: list[Node]) -> Expression:
         """A value, perhaps in parentheses, and the attributes, indexes and splats that follow it."""
@@ -271,6 +282,8 @@ class _Reader:
             if child:
                 parts += self._expressions(self._children(child))
                 at = self._place(child).end
+        if directives := [child for child in children if child.type == "template_directive"]:
+            parts.append(Expression(Syntax.OTHER, whole, parts=self._expressions(directives)))
         return Expression(Syntax.HEREDOC if is_heredoc else Syntax.STRING, whole, parts=tuple(parts))
 
     def _slots(self, nodes: list[Node], floor: int, ceiling: int) -> tuple[Slot, ...]:

@@ -13,9 +13,12 @@ from tfwrap.plan.values import FieldPath
 from tfwrap.proof.decide import Decision, scope_of
 from tfwrap.proof.excuses import Excuse
 from tfwrap.proof.kinds.read_only import configured_field
+from tfwrap.proof.outcome import Folding
 from tfwrap.proof.place import Place, root_place
 from tfwrap.report.model import Verdict
 from tfwrap.rules.selection import CheckedRule, LiveRules, Selection
+
+_NO_FOLDING = Folding()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +59,17 @@ def find(
     change: Change,
     selection: Selection,
     decision: Decision,
+    folding: Folding = _NO_FOLDING,
     *,
     inputs_known: Callable[[], bool] = lambda: True,
     sets: Callable[[], Set[FieldPath]] = frozenset,
-    may_fold: bool = True,
 ) -> Finding:
     """Align the change and give it its verdict. A hidden change is never called mixed or changed."""
     if not (change.has_both_sides or change.is_output):
         return Finding(change, selection, decision)
     every_rule = LiveRules(tuple(item.rule for item in selection.checked))
     trusts_read_only = not configured_field(plan, change, every_rule)
-    bugs = KnownBugs(selection)
+    bugs = KnownBugs(selection, folding)
     context = Context(compare, root_place(selection.live), bugs, cache(inputs_known), cache(sets), trusts_read_only)
     sides = change.values.before, change.values.after, explaining_place(selection, change.is_drift), scope_of(change)
     diff = compare_objects(context, *sides)
@@ -75,8 +78,8 @@ def find(
 
     # Once it is clear that there is a real edit, what only surrounds it is aligned again, to be named and not drawn.
     replaces = change.action == "replace"
-    if may_fold and verdict is Verdict.MIXED and (replaces or explained) and count_changes(diff).edits:
-        bugs = KnownBugs(selection, folds=not replaces)
+    if verdict is Verdict.MIXED and (replaces or explained) and count_changes(diff).edits:
+        bugs = KnownBugs(selection, folding, folds=not replaces)
         diff = compare_objects(replace(context, bugs=bugs, folds_new_values=replaces), *sides)
         lists = list(find_lists(diff))
     return Finding(change, selection, decision, verdict, diff, lists, explained, list(bugs.folded))

@@ -8,10 +8,10 @@ from tfwrap.align.tree import DocumentDiff, Edit, EditKind, FoundList, ListDiff,
 from tfwrap.errors import PlanError
 from tfwrap.judge.counts import count_changes
 from tfwrap.judge.findings import Finding
-from tfwrap.plan.model import Change
+from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import Value
 from tfwrap.proof.excuses import Cause, Excuse, Obstacle
-from tfwrap.proof.knock_ons import all_have
+from tfwrap.proof.outcome import Outcome
 from tfwrap.proof.place import Place, root_place
 from tfwrap.report.model import RULE_CAUSES, Citation, Counts, Item, ListChange, Verdict
 from tfwrap.report.redact import redact, without_secrets
@@ -19,9 +19,9 @@ from tfwrap.rules.selection import CheckedRule, Status
 from tfwrap.rules.versions import parse_version
 
 
-def item_for(finding: Finding, *, may_hide: bool, with_created: bool) -> Item:
-    """`may_hide` is False in the mode that overrules the proof and hides nothing."""
+def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bool) -> Item:
     change, diff = finding.change, finding.diff
+    excuses = outcome.hidden.get(change)
     item = Item(
         address=change.address,
         steps=change.steps,
@@ -35,48 +35,31 @@ def item_for(finding: Finding, *, may_hide: bool, with_created: bool) -> Item:
         tainted=change.tainted,
         forced_by=tuple(dict.fromkeys(path[0] for path in change.replace_paths if path)),
         verdict=finding.verdict,
-        diff=redact(diff) if diff and change.values.has_marks else diff,
-        created=_created(change) if with_created and change.action == "create" and not change.is_output else None,
+        diff=redact(diff, plan.secrets) if diff and (change.values.has_marks or plan.secrets) else diff,
+        created=_created(plan, change) if with_created and change.action == "create" and not change.is_output else None,
         lists=tuple(_list_change(found, change) for found in finding.lists),
         counts=count_changes(diff)
         if diff and (change.has_unknowns or finding.verdict is not Verdict.CHANGED)
         else Counts(),
     )
+    if finding.verdict is not Verdict.CHANGED:
+        has_rules = any(checked.live or not checked.rule.built_in for checked in finding.selection.checked)
+        item = replace(
+            item, known_bugs=_names(finding.explained), folded=tuple(map(".".join, finding.folded)), has_rules=has_rules
+        )
+    if excuses is not None:
+        excused, citations = _excused_places([e for e in excuses if e.rules]), _citations_of_excuses(finding, excuses)
+        return replace(item, hidden=True, excused=excused, citations=citations, skips_apply=change in outcome.skipped)
     if finding.verdict is Verdict.CHANGED:
         return item
-    hidden = may_hide and bool(finding.excuses)
-    obstacle = None if hidden or finding.verdict is Verdict.MIXED else _obstacle(finding)
-    return replace(
-        item,
-        known_bugs=_names(finding.explained),
-        folded=tuple(map(".".join, finding.folded)),
-        citations=citations_of_excuses(finding, finding.excuses) if hidden else citations_in_view(finding),
-        only_noise=obstacle is not None and _is_only_noise(finding, obstacle),
-        hidden=hidden,
-        obstacle=obstacle,
-        has_rules=any(checked.live or not checked.rule.built_in for checked in finding.selection.checked),
-        excused=_excused_places(finding.excuses) if hidden else (),
-        skips_apply=hidden and all_have("skip_apply", finding.excuses),
-    )
+    obstacle = None if finding.verdict is Verdict.MIXED else obstacle_of(finding)
+    only_noise = obstacle is not None and _is_only_noise(finding, obstacle)
+    return replace(item, obstacle=obstacle, only_noise=only_noise, citations=_worth_citing(_in_view(finding)))
 
 
-def as_knock_on(item: Item, finding: Finding, causes: tuple[str, ...], own: list[Excuse], skipped: bool) -> Item:
-    """`own` excuses the knock-on's own noise, if it has any. `skipped` says that apply leaves out all its causes."""
-    return replace(
-        item,
-        hidden=True,
-        obstacle=None,
-        only_noise=False,
-        waits_on=causes,
-        excused=_excused_places([excuse for excuse in own if excuse.rules]),
-        citations=citations_of_excuses(finding, own),
-        skips_apply=skipped and all_have("skip_apply", own),
-    )
-
-
-def _created(change: Change) -> dict[str, Value] | None:
+def _created(plan: Plan, change: Change) -> dict[str, Value] | None:
     with suppress(PlanError):  # A value too deep to draw costs only its drawing.
-        return {name: without_secrets(value) for name, value in change.values.after.items()}
+        return {name: without_secrets(value, plan.secrets) for name, value in change.values.after.items()}
     return None
 
 
@@ -99,7 +82,7 @@ def _excused_places(excuses: list[Excuse]) -> tuple[str, ...]:
     return _names(sorted(named, key=lambda excuse: not excuse.stands_alone))
 
 
-def _obstacle(finding: Finding) -> Obstacle:
+def obstacle_of(finding: Finding) -> Obstacle:
     """The proof's obstacle, made precise with what the proof does not see: the alignment and the other rules."""
     if isinstance(finding.decision, list):
         return Obstacle(Cause.MODE)
@@ -142,13 +125,9 @@ def _is_only_noise(finding: Finding, obstacle: Obstacle) -> bool:
     return True
 
 
-def citations_of_excuses(finding: Finding, excuses: list[Excuse]) -> tuple[Citation, ...]:
+def _citations_of_excuses(finding: Finding, excuses: list[Excuse]) -> tuple[Citation, ...]:
     used = (finding.selection.by_rule[excuse.rules[0]] for excuse in excuses if excuse.stands_alone)
     return _worth_citing(_cite(checked, checked.remark and f"the rule {checked.remark}") for checked in used)
-
-
-def citations_in_view(finding: Finding) -> tuple[Citation, ...]:
-    return _worth_citing(_in_view(finding))
 
 
 def _worth_citing(found: Iterable[Citation]) -> tuple[Citation, ...]:
@@ -160,7 +139,7 @@ def _in_view(finding: Finding) -> Iterator[Citation]:
     for found in finding.noisy_lists:
         if found.diff.moved and (entry := finding.place_of(found).ordered):
             yield Citation(entry.reason, entry.link, entry.built_in)
-        elif found.diff.noise in (Noise.ORDER, Noise.CHURN):
+        elif found.diff.noise is Noise.ORDER or (found.diff.noise is Noise.CHURN and not finding.change.replace_paths):
             describing += [checked for checked in finding.rules_on(found) if checked.rule.kind == "reorder"]
     for checked in describing:
         if checked.status is not Status.OUTGROWN if checked.rule.built_in else finding.verdict is not Verdict.MIXED:

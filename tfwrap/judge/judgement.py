@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
+from tfwrap.judge.causes import addresses_of, with_causes
 from tfwrap.judge.correspondence import blocks_of, check_same_plan, check_same_values
 from tfwrap.judge.findings import Finding, find
-from tfwrap.judge.items import as_knock_on, item_for
+from tfwrap.judge.items import item_for
+from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.waiting import Waiting
 from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
 from tfwrap.plantext.entries import FieldPath, body_entries, set_paths
 from tfwrap.plantext.text import PlanText, TextBlock
-from tfwrap.proof import knock_ons
 from tfwrap.proof.decide import Decision, decide
-from tfwrap.proof.excuses import Excuse
-from tfwrap.proof.upstream import Upstream
-from tfwrap.report.model import Item, Report, Verdict
+from tfwrap.proof.knock_ons import KnockOn, KnockOnProof, SecondPlan
+from tfwrap.proof.outcome import Outcome, conclude
+from tfwrap.report.model import Report, Verdict
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.rules.selection import LiveRules, Selection
-
-MOST_CAUSES = 10
 
 
 def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_values: bool = False) -> Judgement:
@@ -35,29 +33,18 @@ def judge(plan: Plan, rules: RuleSet, text: PlanText | None = None, *, check_val
     unread = {change for change in plan.changes if change not in blocks} if text else set()
     decisions = decide(plan, lambda change: LiveRules() if change in unread else selections[change].live)
 
-    upstream = Upstream(plan, {change for change, decision in decisions.items() if isinstance(decision, list)})
-    findings = {
-        change: find(
-            plan,
-            change,
-            selection,
-            decisions[change],
-            inputs_known=partial(upstream.has_known_inputs, change),
-            sets=partial(_sets, text, blocks.get(change)),
-            may_fold=rules.may_hide,
-        )
-        for change, selection in selections.items()
-    }
-    if text and check_values:
-        for change in plan.changes:
-            if change in blocks and findings[change].verdict is not Verdict.CHANGED:
-                check_same_values(change, text, blocks[change])
-    return Judgement(plan, rules, text, findings)
+    judgement = Judgement(plan, rules, text, selections, blocks, decisions)
+    for change in plan.changes if text and check_values else ():
+        if text and change in blocks and judgement.findings[change].verdict is not Verdict.CHANGED:
+            check_same_values(change, text, blocks[change])
+    return judgement
 
 
 def selection_for(change: Change, rules: RuleSet) -> Selection:
     if change.is_output:
         return rules.for_output(change.address)
+    if change.action == "read":
+        return rules.for_read(change.type)
     return rules.for_resource(change.type, change.address, change.provider) if change.has_both_sides else _NO_RULES
 
 
@@ -75,73 +62,69 @@ class Judgement:
     plan: Plan
     rules: RuleSet
     text: PlanText | None
-    findings: Mapping[Change, Finding]  # for each change, output and drift
-    knock_ons: Mapping[Change, tuple[Change, ...]] = field(default_factory=dict)  # each with its causes
-    has_second_plan: bool = False
+    selections: Mapping[Change, Selection]  # for each change, output and drift
+    blocks: Mapping[Change, TextBlock]
+    decisions: Mapping[Change, Decision]
+    knock_ons: Mapping[Change, KnockOn] | None = None  # None unless a second plan has been made
 
     @cached_property
-    def to_undo(self) -> dict[Change, list[Excuse]]:
-        """The updates that a second plan must start without. Empty if no second plan could hide anything."""
-        if not self.rules.may_hide:
-            return {}
-        return knock_ons.to_undo(self.plan, self._decisions, lambda change: self.findings[change].selection.live)
+    def knock_on_proof(self) -> KnockOnProof:
+        """A change whose block cannot be read cannot be taken out of the text, so it is no knock-on either."""
+        readable = self.blocks.keys() | self.plan.outputs if self.text else self.selections.keys()
+        return KnockOnProof(self.plan, self.decisions if self.rules.may_hide else {}, self._live, readable)
 
-    def with_second_plan(self, second: Plan) -> Judgement:
-        """`second` must be made from a state in which exactly `to_undo` is undone."""
-        found = knock_ons.knock_ons(self.plan, self._decisions, self.to_undo, second)
-        return replace(self, knock_ons=found, has_second_plan=True)
+    def with_second_plan(self, second: SecondPlan) -> Judgement:
+        return replace(self, knock_ons=self.knock_on_proof.cleared(second))
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """Raises PlanError if Terraform's text contradicts it."""
+        text = self.text.text if self.text else None
+        return conclude(self.plan, self.decisions, self.knock_ons or {}, self._live, text, may_hide=self.rules.may_hide)
+
+    @cached_property
+    def findings(self) -> dict[Change, Finding]:
+        excused = {change for change, decision in self.decisions.items() if isinstance(decision, list)}
+        feeds, folding = Feeds(self.plan), self.outcome.folding
+
+        @cache
+        def exposed() -> set[Change]:
+            noisy = (c for c in self.plan.changes if c.has_unknowns and self.selections[c].checked)
+            return feeds.exposed(noisy, excused)
+
+        def finding(change: Change, selection: Selection) -> Finding:
+            sets = partial(_sets, self.text, self.blocks.get(change))
+            decision, inputs_known = self.decisions[change], lambda: change not in exposed()
+            return find(self.plan, change, selection, decision, folding(change), inputs_known=inputs_known, sets=sets)
+
+        return {change: finding(change, selection) for change, selection in self.selections.items()}
 
     @cached_property
     def report(self) -> Report:
-        plan = self.plan
+        plan, outcome, named = self.plan, self.outcome, cache(addresses_of)
         items = {
-            change: item_for(finding, may_hide=self.rules.may_hide, with_created=self.text is None)
-            for change, finding in self.findings.items()
+            c: item_for(plan, found, outcome, with_created=self.text is None) for c, found in self.findings.items()
         }
-        self._hide_knock_ons(items)
-        self._name_causes(items)
+        items |= {c: replace(items[c], waits_on=named(knock_on.causes)) for c, knock_on in outcome.knock_ons.items()}
+        items = with_causes(plan, items, () if self.knock_ons is None else self.knock_on_proof.to_undo)
+        diagnostics = read_diagnostics(self.text.text) if self.text else _failed_checks(plan)
         return Report(
             resources=[items[change] for change in plan.changes],
             outputs=[items[change] for change in plan.outputs],
             drift=[items[c] if plan.refresh_only else replace(items[c], obstacle=None) for c in plan.drift],
             applyable=plan.applyable,
+            all_hidden=outcome.all_hidden,
+            exit_code=outcome.exit_code,
             errored=plan.errored,
             newer_format=plan.newer_format,
             refresh_only=plan.refresh_only,
             invocations=len(plan.invocations),
             deferred=len(plan.deferred),
-            diagnostics=read_diagnostics(self.text.text) if self.text else _failed_checks(plan),
+            diagnostics=tuple(replace(found, text=plan.secrets.scrubbed(found.text)) for found in diagnostics),
         )
 
-    @cached_property
-    def _decisions(self) -> dict[Change, Decision]:
-        return {change: finding.decision for change, finding in self.findings.items()}
-
-    def _hide_knock_ons(self, items: dict[Change, Item]) -> None:
-        addresses, skipped = cache(_addresses), cache(lambda causes: all(items[c].skips_apply for c in causes))
-        for change, causes in self.knock_ons.items():
-            own = self.to_undo.get(change, [])
-            items[change] = as_knock_on(items[change], self.findings[change], addresses(causes), own, skipped(causes))
-
-    def _name_causes(self, items: dict[Change, Item]) -> None:
-        """Name the noise that a change in view may be waiting on, unless a second plan has ruled that out."""
-        ruled_out = self.to_undo if self.has_second_plan else {}
-        noisy = (c for c in self.plan.changes if c.action == "update" and items[c].verdict is not Verdict.CHANGED)
-        causes = [c for c in noisy if c not in ruled_out and (items[c].hidden or not items[c].counts.edits)]
-        waiting, addresses = Waiting(self.plan, causes), cache(_addresses)
-        for change in (*self.plan.changes, *self.plan.outputs) if causes else ():
-            item = items[change]
-            unexplained = item.counts.unknowns if change.action == "update" else change.has_unknowns
-            if unexplained and not item.hidden and (found := waiting.causes_of(change)):
-                items[change] = replace(item, waits_on=addresses(found))
-
-
-def _addresses(changes: tuple[Change, ...]) -> tuple[str, ...]:
-    """Several instances of one resource go by its name, since a plan does not show which of them is meant."""
-    by_resource: dict[str, list[Change]] = {}
-    for change in changes:
-        by_resource.setdefault(change.resource, []).append(change)
-    return tuple(found[0].address if len(found) == 1 else name for name, found in by_resource.items())[:MOST_CAUSES]
+    def _live(self, change: Change) -> LiveRules:
+        return self.selections[change].live
 
 
 def _failed_checks(plan: Plan) -> tuple[Diagnostic, ...]:

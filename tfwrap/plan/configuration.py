@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from tfwrap.plan.values import Boolean, FieldPath, Origin, Value
 
@@ -20,29 +20,38 @@ class Argument:
 
 
 Arguments: TypeAlias = "dict[str, Argument | Arguments | list[Arguments]]"
-"""The expressions and nested blocks of one block. Dynamic blocks are left out."""
+"""The expressions and nested blocks of one block. Dynamic blocks stand under `dynamic`, if they are shown."""
+
+
+EVERY_FIELD = frozenset({""})
+
+
+class Use(NamedTuple):
+    """How a block uses one resource."""
+
+    attributes: frozenset[str]  # "" stands for any
+    depth: int  # For this many of the outer module calls, both are in the same instance.
+
+
+class Inputs(NamedTuple):
+    """What may feed a block. The sources give the nearest resources; `show -json` gives those behind them too."""
+
+    resources: Mapping[str, Use]  # by address, without instance keys
+    exact: bool = False  # whether it comes from the sources
+    complete: bool = False  # whether nothing else can feed the block
+    reads_files: bool = True
+    changes_on_apply: bool = False  # whether it is seen to call a function such as `uuid()`
 
 
 class Configuration(Protocol):
-    """Addresses have no instance keys, unless they are called an instance."""
+    def body(self, address: str, /) -> Arguments | None:
+        """The block of a resource, named without instance keys. None if the plan does not show it."""
 
-    def body(self, address: str) -> Arguments | None:
-        """A resource's block; None if the plan does not show it."""
+    def inputs(self, instance: str, fields: frozenset[str] | None = None) -> Inputs:
+        """For these fields of an instance or of `output.NAME`. Without `fields`, all that it waits for counts too."""
 
-    def recorded_dependencies(self, instance: str) -> list[str] | None:
-        """All resources that the refreshed state says can feed the instance; None if it is not in that state."""
-
-    def references(self, address: str) -> list[str] | None:
-        """What a resource, `var.NAME`, `output.NAME` or module refers to directly; None if that is not shown."""
-
-
-def references_in(node: Argument | Arguments | list[Arguments]) -> Iterator[str]:
-    """All that the expressions in a body refer to, as written."""
-    if isinstance(node, Argument):
-        yield from node.references
-    else:
-        for nested in node.values() if isinstance(node, dict) else node:
-            yield from references_in(nested)
+    def sensitive_variables(self) -> dict[str, Value]:
+        """The root variables that are declared sensitive, each with its default."""
 
 
 def paths_set_in(node: Argument | Arguments | list[Arguments] | Value, path: FieldPath = ()) -> Iterator[FieldPath]:
@@ -55,7 +64,7 @@ def paths_set_in(node: Argument | Arguments | list[Arguments] | Value, path: Fie
     elif node is not None:
         yield path
         for name, nested in node.items() if isinstance(node, dict) else ():
-            yield from paths_set_in(nested, (*path, name))
+            yield from paths_set_in(nested, path if name == "dynamic" else (*path, name))
 
 
 def paths_set_by_calls(node: Argument | Arguments | list[Arguments], path: FieldPath = ()) -> Iterator[FieldPath]:
@@ -67,7 +76,7 @@ def paths_set_by_calls(node: Argument | Arguments | list[Arguments], path: Field
             yield from paths_set_by_calls(block, path)
     else:
         for name, nested in node.items():
-            yield from paths_set_by_calls(nested, (*path, name))
+            yield from paths_set_by_calls(nested, path if name == "dynamic" else (*path, name))
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,8 @@ class Declared:
 
     def of_object(self, name: str) -> Declared:
         nested = self._nested(name)
+        if isinstance(nested, list) and len(nested) == 1:  # The sources do not tell a single block from a list of one.
+            nested = nested[0]
         return Declared(nested) if isinstance(nested, dict) else UNSEEN
 
     def of_elements(self, name: str, elements: list[Any]) -> list[Declared]:
@@ -109,7 +120,9 @@ class Declared:
         ]
 
     def _nested(self, name: str) -> Argument | Arguments | list[Arguments] | None:
-        return None if self.body is None or self.rivals else self.body.get(name)
+        dynamic = (self.body or {}).get("dynamic")
+        is_dynamic = isinstance(dynamic, list) and any(name in blocks for blocks in dynamic)
+        return None if self.body is None or self.rivals or is_dynamic else self.body.get(name)
 
 
 UNSEEN = Declared(None)

@@ -1,86 +1,80 @@
 """Reading a saved plan itself into the typed model, which spares `show -json` and its start of every provider."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache
 from pathlib import Path
 
 from tfwrap.errors import PlanError
-from tfwrap.plan.changed_values import ChangedValues
-from tfwrap.plan.configuration import Arguments
+from tfwrap.plan.configuration import Configuration
+from tfwrap.plan.json_configuration import JsonConfiguration
 from tfwrap.plan.json_reader import read_plan
-from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Value
-from tfwrap.planfile.layout import ChangeKey, read_plan_file
+from tfwrap.plan.json_text import Object, listed, optional
+from tfwrap.plan.model import Plan
+from tfwrap.plan.source_configuration import SourceConfiguration
+from tfwrap.planfile import archive
+from tfwrap.planfile.layout import PlanFile
 from tfwrap.planfile.message import UnreadableError
 
 
-def load_plan_file(plan_file: Path, shown: Callable[[], Plan], *, refreshed: bool, with_defaults: bool) -> Plan:
-    """The plan that `shown` would read from `show -json`.
+def load_plan_file(
+    plan_file: Path,
+    show: Callable[[], Object],
+    *,
+    refreshed: bool | None,
+    lazily: bool = True,
+    with_defaults: bool = False,
+) -> Plan:
+    """The plan that `show`, which gives its parsed JSON, would show, with the configuration read from its sources.
 
-    `shown` is called at most once: now if the file cannot be read, or else when the plan is first asked for its
-    configuration, or for values that the file does not show for certain. The file lacks the variables that were left
-    at their defaults, and so does the plan, unless `with_defaults` is set.
+    `refreshed` is None if that is not known. `show` is called at most once: now, unless the file is read `lazily` and
+    can be, or else when the plan is first asked for something that the file does not show for certain. The file lacks
+    the variables that were left at their defaults, and so does the plan, unless `with_defaults` is set.
     """
-    later = _ShownPlan(shown)
+    shown, assumed = _once(show), refreshed is not False
+    as_shown = cache(lambda: JsonConfiguration(shown(), refreshed=assumed))
     try:
-        file = read_plan_file(plan_file)
-        plan = read_plan(file.layout, refreshed=refreshed, configuration=later)
-    except (UnreadableError, PlanError):
-        return shown()
-    # Which drift is shown depends on its values, so these cannot wait.
-    if any(plan.refresh_only or address in plan.relevant for _, address, _ in file.unread_drift):
-        return shown()
+        configuration: Configuration = SourceConfiguration(archive.sources(plan_file), as_shown)
+    except PlanError:
+        return read_plan(shown(), refreshed=assumed)
+    try:
+        file = PlanFile(plan_file, is_refreshed=bool(refreshed)) if lazily else None
+    except UnreadableError:
+        file = None
+    if file is None:
+        return read_plan(shown(), refreshed=assumed, configuration=configuration)
 
-    def completed(change: Change) -> Change:
-        return replace(change, read_values=partial(later.values, change.key)) if change.key in file.unread else change
+    @cache
+    def shown_changes(section: str) -> Object:
+        if section == "output_changes":
+            return optional(shown(), section, dict)
+        return {f"{e.get('address')}{e.get('deposed', '')}": e.get("change") for e in listed(shown(), section, dict)}
 
-    return replace(
-        plan,
-        changes=list(map(completed, plan.changes)),
-        outputs=list(map(completed, plan.outputs)),
-        read_variables=later.variables if with_defaults else plan.read_variables,
-    )
-
-
-class _ShownPlan:
-    """A `Configuration`, and the source of all else that the file lacks."""
-
-    def __init__(self, shown: Callable[[], Plan]) -> None:
-        self._shown = shown
-
-    def values(self, key: ChangeKey) -> ChangedValues:
-        if key not in self._changes:
+    def with_values(change: Object) -> Object:
+        with suppress(UnreadableError):
+            return file.values(change)
+        section, name = change["found_at"]
+        if not (found := optional(shown_changes(section), name, dict)):
             raise PlanError("the plan file changed while it was read")
-        return self._changes[key].values
+        return found
 
-    def variables(self) -> dict[str, Value]:
-        return self._plan.read_variables()
+    plan = read_plan(file.layout, refreshed=assumed, configuration=configuration, with_values=with_values)
+    plan = replace(plan, read_marked=file.marked_values)
+    return replace(plan, read_variables=lambda: read_plan(shown()).read_variables()) if with_defaults else plan
 
-    def body(self, address: str) -> Arguments | None:
-        return self._plan.configuration.body(address)
 
-    def recorded_dependencies(self, instance: str) -> list[str] | None:
-        return self._plan.configuration.recorded_dependencies(instance)
+def _once(show: Callable[[], Object]) -> Callable[[], Object]:
+    """A failure is remembered too, so that the slow call is not made again."""
+    outcome: list[Object | PlanError] = []
 
-    def references(self, address: str) -> list[str] | None:
-        return self._plan.configuration.references(address)
-
-    @cached_property
-    def _changes(self) -> dict[ChangeKey, Change]:
-        return {change.key: change for change in (*self._plan.changes, *self._plan.outputs)}
-
-    @property
-    def _plan(self) -> Plan:
-        if isinstance(self._outcome, PlanError):
-            raise self._outcome
-        return self._outcome
-
-    @cached_property
-    def _outcome(self) -> Plan | PlanError:
+    def shown() -> Object:
         try:
-            return self._shown()
+            outcome[:] = outcome or [show()]
         except PlanError as error:
-            return error
+            outcome.append(error)
+        if isinstance(outcome[0], PlanError):
+            raise outcome[0]
+        return outcome[0]
+
+    return shown

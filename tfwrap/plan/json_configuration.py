@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from tfwrap.address import without_instance_keys
 from tfwrap.errors import PlanError
-from tfwrap.plan.configuration import Argument, Arguments, references_in
+from tfwrap.plan.configuration import EVERY_FIELD, Argument, Arguments, Inputs, Use
 from tfwrap.plan.json_text import Object, listed, optional, required
-from tfwrap.plan.values import MAX_DEPTH, from_json
+from tfwrap.plan.values import MAX_DEPTH, Value, from_json
 
 _NOT_OBJECTS = ("each", "count", "path", "self", "terraform", "tofu")
 
 
 class JsonConfiguration:
-    """A `Configuration`."""
+    """A `Configuration`. It shows neither locals nor dynamic blocks, but a refreshed state records what they use."""
 
-    def __init__(self, raw: Object) -> None:
+    def __init__(self, raw: Object, *, refreshed: bool) -> None:
+        self._refreshed = refreshed
+        self._inputs: dict[object, Inputs] = {}
         self._root = optional(optional(raw, "configuration", dict), "root_module", dict)
-        self._state = optional(optional(optional(raw, "prior_state", dict), "values", dict), "root_module", dict)
+        self._raw = raw
         self._bodies: dict[str, Arguments] = {}
 
     def body(self, address: str) -> Arguments | None:
@@ -27,15 +31,39 @@ class JsonConfiguration:
             self._bodies[address] = _body(optional(self._declared[address][1], "expressions", dict))
         return self._bodies.get(address)
 
-    def recorded_dependencies(self, instance: str) -> list[str] | None:
-        return self._recorded.get(instance)
+    def inputs(self, instance: str, fields: frozenset[str] | None = None) -> Inputs:
+        address = without_instance_keys(instance)
+        recorded = self._recorded.get(instance) if self._refreshed and not _is_data(address) else None
+        if (key := (address, None if recorded is None else tuple(recorded))) not in self._inputs:
+            direct = self._references(address) or ()
+            found, complete = self._walk(address) if recorded is None else ({*recorded, *direct}, True)
+            module = _module_of(address)
+            uses = {o: Use(EVERY_FIELD, module.count("module.") * (_module_of(o) == module)) for o in sorted(found)}
+            self._inputs[key] = Inputs(uses, complete=complete)
+        return self._inputs[key]
 
-    def references(self, address: str) -> list[str] | None:
+    def sensitive_variables(self) -> dict[str, Value]:
+        declared = optional(self._root, "variables", dict)
+        variables = {name: optional(declared, name, dict) for name in declared}
+        return {name: from_json(found.get("default")) for name, found in variables.items() if found.get("sensitive")}
+
+    def _walk(self, address: str) -> tuple[set[str], bool]:
+        """All that is seen to lead to the address, and whether nothing else can."""
+        seen, pending, complete = set[str](), [address], address.startswith("output.")
+        while pending:
+            targets = self._references(address := pending.pop())
+            complete = complete and targets is not None and not _is_data(address)
+            pending += set(targets or ()) - seen
+            seen.update(targets or ())
+        return seen, complete
+
+    def _references(self, address: str) -> list[str] | None:
+        """What a resource, `var.NAME` or `output.NAME` refers to directly; None if that is not shown."""
         if address not in self._declared:
             return None
         module, declaration = self._declared[address]
         expressions = {name: node for name, node in declaration.items() if name.endswith("expression")}
-        written = [*references_in(_body(expressions)), *references_in(self.body(address) or {})]
+        written = [*_references_in(_body(expressions)), *_references_in(self.body(address) or {})]
         written += listed(declaration, "depends_on", str)
         return [target for reference in written for target in self._targets(module, reference)]
 
@@ -72,12 +100,25 @@ class JsonConfiguration:
     @cached_property
     def _recorded(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        modules = [self._state]
-        for module in modules:
-            modules += listed(module, "child_modules", dict)
-            for resource in listed(module, "resources", dict):
-                found.setdefault(required(resource, "address", str), []).extend(listed(resource, "depends_on", str))
+        for resource in state_resources(self._raw):
+            found.setdefault(required(resource, "address", str), []).extend(listed(resource, "depends_on", str))
         return found
+
+
+def state_resources(raw: Object) -> Iterator[Object]:
+    """The instances in a plan's `prior_state`."""
+    modules = [optional(optional(optional(raw, "prior_state", dict), "values", dict), "root_module", dict)]
+    for module in modules:
+        modules += listed(module, "child_modules", dict)
+        yield from listed(module, "resources", dict)
+
+
+def _is_data(address: str) -> bool:
+    return address.removeprefix(_module_of(address)).startswith("data.")
+
+
+def _module_of(address: str) -> str:
+    return "".join(re.findall(r"^(?:module\.[^.]+\.)*", address))
 
 
 def _body(raw: Object, depth: int = 0) -> Arguments:
@@ -96,3 +137,12 @@ def _node(raw: Any, depth: int) -> Argument | Arguments | list[Arguments]:
         targets = tuple(target for target in references if isinstance(target, str))
         return Argument("constant_value" in raw, from_json(raw.get("constant_value")), targets)
     return _body(raw, depth)
+
+
+def _references_in(node: Argument | Arguments | list[Arguments]) -> Iterator[str]:
+    """All that the expressions in a body refer to, as written."""
+    if isinstance(node, Argument):
+        yield from node.references
+    else:
+        for nested in node.values() if isinstance(node, dict) else node:
+            yield from _references_in(nested)

@@ -1,13 +1,14 @@
 """Reading the output of `show -json` into the typed model. Whatever is malformed raises PlanError."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from tfwrap.address import without_instance_keys, write_address
-from tfwrap.plan.changed_values import Trees, any_set, changed_values
-from tfwrap.plan.configuration import UNSEEN, Configuration, Declared
+from tfwrap.plan.changed_values import ChangedValues, Trees, any_set, changed_values
+from tfwrap.plan.configuration import EVERY_FIELD, UNSEEN, Configuration, Declared
 from tfwrap.plan.drift import relevant_drift
-from tfwrap.plan.json_configuration import JsonConfiguration
+from tfwrap.plan.json_configuration import JsonConfiguration, state_resources
 from tfwrap.plan.json_text import Object, format_version, listed, optional, parse_plan, required
 from tfwrap.plan.model import Change, Check, Plan
 from tfwrap.plan.values import Position, Value, from_json
@@ -22,15 +23,25 @@ def load_plan(data: bytes, *, refreshed: bool = True) -> Plan:
     return read_plan(parse_plan(data), refreshed=refreshed)
 
 
-def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configuration | None = None) -> Plan:
-    """From parsed JSON. `configuration` stands in for the sections `configuration` and `prior_state`."""
+def read_plan(
+    raw: Object,
+    *,
+    refreshed: bool = True,
+    configuration: Configuration | None = None,
+    with_values: Callable[[Object], Object] = lambda change: change,
+) -> Plan:
+    """From parsed JSON. `configuration` stands in for the sections `configuration` and `prior_state`.
+
+    `with_values` completes an entry's `change` when its values are first needed.
+    """
     newer_format = format_version(raw) > NEWEST_FORMAT
-    configuration = configuration or JsonConfiguration(raw)
+    configuration = configuration or JsonConfiguration(raw, refreshed=refreshed)
+    read = partial(_values, configuration, with_values)
     invocations = listed(raw, "action_invocations", dict)
     triggers = {_text_at(item, "lifecycle_action_trigger", "triggering_resource_address") for item in invocations}
-    changes = list(_changes(listed(raw, "resource_changes", dict), configuration, triggers))
-    drift = list(_changes(listed(raw, "resource_drift", dict), configuration, set(), is_drift=True))
-    outputs = list(_outputs(optional(raw, "output_changes", dict)))
+    changes = list(_changes(listed(raw, "resource_changes", dict), read, triggers))
+    drift = list(_changes(listed(raw, "resource_drift", dict), read, set(), is_drift=True))
+    outputs = list(_outputs(optional(raw, "output_changes", dict), with_values))
     # A refresh-only plan lists no resource at all, not even the unchanged ones.
     refresh_only = bool(drift) and not raw.get("resource_changes") and raw.get("applyable") is not False
     pending = bool(changes or outputs or invocations)
@@ -56,11 +67,12 @@ def read_plan(raw: Object, *, refreshed: bool = True, configuration: Configurati
         relevant=frozenset(relevant),
         read_checks=partial(_checks, listed(raw, "checks", dict)),
         read_variables=partial(_variables, optional(raw, "variables", dict)),
+        read_marked=partial(_marked_values, raw),
     )
 
 
 def _changes(
-    entries: list[Object], configuration: Configuration, triggers: set[str], *, is_drift: bool = False
+    entries: list[Object], read: Callable[[str, Object], ChangedValues], triggers: set[str], *, is_drift: bool = False
 ) -> Iterator[Change]:
     for entry in entries:
         change = required(entry, "change", dict)
@@ -69,13 +81,12 @@ def _changes(
         if entry.get("mode") == "ephemeral" or (change.get("actions") == ["no-op"] and not (moved_from or imported)):
             continue
         address = optional(entry, "address", str) or _address_from_parts(entry)
-        trees = Trees(optional(change, "before", dict), optional(change, "after", dict), *map(change.get, _MARKS))
         identities = change.get("before_identity"), change.get("after_identity")
         yield Change(
             address=address,
             steps=_steps(change),
-            read_values=partial(changed_values, trees, partial(_source, configuration, address)),
-            has_unknowns=any_set(trees.unknown),
+            read_values=partial(read, address, change),
+            unknown_fields=_unknown_fields(change.get("after_unknown")),
             mode="data" if entry.get("mode") == "data" else "managed",
             module=optional(entry, "module_address", str),
             type=required(entry, "type", str),
@@ -104,20 +115,57 @@ def _address_from_parts(entry: Object) -> str:
     )
 
 
-def _source(configuration: Configuration, address: str) -> Declared:
-    return Declared(configuration.body(without_instance_keys(address)))
+def _values(
+    configuration: Configuration, with_values: Callable[[Object], Object], address: str, change: Object
+) -> ChangedValues:
+    change = with_values(change)
+    trees = Trees(optional(change, "before", dict), optional(change, "after", dict), *map(change.get, _MARKS))
+    return changed_values(trees, lambda: Declared(configuration.body(without_instance_keys(address))))
 
 
-def _outputs(outputs: Object) -> Iterator[Change]:
+def _unknown_fields(marks: Any) -> frozenset[str]:
+    if isinstance(marks, dict):
+        return frozenset(name for name, mark in marks.items() if any_set(mark))
+    return EVERY_FIELD if any_set(marks) else frozenset()
+
+
+def _marked_values(raw: Object) -> Iterator[Any]:
+    """A value counts if its position is marked on either side of its change."""
+    entries = [*listed(raw, "resource_changes", dict), *listed(raw, "resource_drift", dict)]
+    outputs = optional(raw, "output_changes", dict)
+    for change in (*(optional(e, "change", dict) for e in entries), *(optional(outputs, n, dict) for n in outputs)):
+        for marks in filter(any_set, (change.get("before_sensitive"), change.get("after_sensitive"))):
+            yield from (found for side in ("before", "after") for found in _at_marks(change.get(side), marks))
+    for resource in state_resources(raw):
+        if resource.get("mode") == "data":
+            yield from _at_marks(resource.get("values"), resource.get("sensitive_values"))
+
+
+def _at_marks(value: Any, marks: Any) -> Iterator[Any]:
+    if isinstance(marks, dict) and isinstance(value, dict):
+        yield from (found for name, mark in marks.items() if mark for found in _at_marks(value.get(name), mark))
+    elif isinstance(marks, list) and isinstance(value, list):
+        yield from (found for pair in zip(value, marks, strict=False) if pair[1] for found in _at_marks(*pair))
+    elif any_set(marks):
+        yield value
+
+
+def _outputs(outputs: Object, with_values: Callable[[Object], Object]) -> Iterator[Change]:
+    def values(name: str, change: Object) -> ChangedValues:
+        change = with_values(change)
+        return changed_values(
+            Trees(*({name: change.get(tree)} for tree in ("before", "after", *_MARKS))), lambda: UNSEEN
+        )
+
     for name in outputs:
         change = required(outputs, name, dict)
         if (steps := _steps(change)) != ("no-op",):
-            trees = Trees(*({name: change.get(tree)} for tree in ("before", "after", *_MARKS)))
+            unknown = _unknown_fields({name: change.get("after_unknown")})
             yield Change(
                 address=name,
                 steps=steps,
-                read_values=partial(changed_values, trees, lambda: UNSEEN),
-                has_unknowns=any_set(trees.unknown),
+                read_values=partial(values, name, change),
+                unknown_fields=unknown,
                 mode="output",
             )
 

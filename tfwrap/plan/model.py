@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
-from tfwrap.address import without_instance_keys
+from tfwrap.address import InstanceKey, parse_address, without_instance_keys
 from tfwrap.plan.changed_values import ChangedValues
-from tfwrap.plan.configuration import Configuration, paths_set_in, references_in
-from tfwrap.plan.values import FieldPath, Value
+from tfwrap.plan.configuration import Configuration, paths_set_in
+from tfwrap.plan.secrets import SecretTexts
+from tfwrap.plan.values import FieldPath, Value, from_json
 
 _REPLACEMENTS = (("delete", "create"), ("create", "delete"))
 
@@ -24,7 +26,7 @@ class Change:
     address: str
     steps: tuple[str, ...]  # Terraform's actions, such as ("delete", "create")
     read_values: Callable[[], ChangedValues] = field(repr=False)
-    has_unknowns: bool = False
+    unknown_fields: frozenset[str] = frozenset()  # the attributes that hold an unknown value; "" stands for any
     mode: str = "managed"
     module: str = ""  # the module instance's address
     type: str = ""
@@ -44,6 +46,16 @@ class Change:
     @property
     def action(self) -> str:
         return "replace" if self.steps in _REPLACEMENTS else "-".join(self.steps)
+
+    @property
+    def has_unknowns(self) -> bool:
+        return bool(self.unknown_fields)
+
+    @cached_property
+    def calls(self) -> tuple[tuple[str, InstanceKey], ...]:
+        """The name and key of each module call that leads to the resource."""
+        parsed = parse_address(self.address)
+        return parsed.calls if parsed else ()
 
     @property
     def has_both_sides(self) -> bool:
@@ -104,14 +116,14 @@ class Plan:
     relevant: frozenset[str] = frozenset()  # the resources whose attributes feed some change
     read_checks: Callable[[], list[Check]] = list
     read_variables: Callable[[], dict[str, Value]] = dict
+    read_marked: Callable[[], Iterable[Any]] = list  # every value that is marked as sensitive anywhere, as parsed JSON
 
-    def dependencies(self, change: Change) -> set[str] | None:
-        """Addresses, without instance keys, that include every resource which can feed the change. None: any can."""
-        recorded = self.configuration.recorded_dependencies(change.address)
-        if recorded is None or not self.refreshed:
-            return None
-        direct = references_in(self.configuration.body(change.resource) or {})
-        return {*recorded, *(without_instance_keys(f"{change.module}.{target}").lstrip(".") for target in direct)}
+    @cached_property
+    def secrets(self) -> SecretTexts:
+        """All that the plan marks as sensitive, in any resource, data source, output or variable."""
+        defaults = self.configuration.sensitive_variables()
+        given = self.read_variables() if defaults else {}
+        return SecretTexts([*map(from_json, self.read_marked()), *defaults.values(), *map(given.get, defaults)])
 
     def configured_paths(self, change: Change) -> set[FieldPath]:
         """The fields that the plan shows the configuration setting."""

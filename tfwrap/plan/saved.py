@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tfwrap.errors import PlanError
 from tfwrap.plan.file_reader import load_plan_file
-from tfwrap.plan.json_reader import load_plan
+from tfwrap.plan.json_text import Object, parse_plan
 from tfwrap.plan.model import Plan
 from tfwrap.planfile.message import is_tested
 from tfwrap.process.queries import Release, show_json
@@ -19,13 +19,14 @@ def read_saved_plan(
     plan_file: str,
     variables: Sequence[str] = (),
     *,
-    refreshed: bool,
+    refreshed: bool | None,
     lazily: bool = False,
     with_defaults: bool = False,
 ) -> Plan:
     """The one way in which a saved plan is read. Raises PlanError.
 
     `plan_file` is relative to the working directory. `variables` are the -var and -var-file words that `show` may need.
+    `refreshed` is None if nothing tells whether the plan was made with a refresh.
 
     `lazily` reads the file itself, and leaves `show -json` until the plan is asked for what the file lacks. So the file
     must stay for as long as the plan's values or configuration are used, and this binary must have written or shown
@@ -36,14 +37,13 @@ def read_saved_plan(
     if not os.path.isfile(path):
         raise PlanError(f"{plan_file} cannot be read back")
 
-    def shown() -> Plan:
+    def shown() -> Object:
         operand = f"./{plan_file}" if plan_file.startswith("-") else plan_file
-        return load_plan(show_json(terraform, operand, list(variables)), refreshed=refreshed)
+        parsed: Object = parse_plan(show_json(terraform, operand, list(variables)))
+        return parsed
 
-    if not (lazily and reads_plan_files()):
-        return shown()
-
-    return load_plan_file(path, shown, refreshed=refreshed, with_defaults=with_defaults)
+    lazily = lazily and reads_plan_files()
+    return load_plan_file(path, shown, refreshed=refreshed, lazily=lazily, with_defaults=with_defaults)
 
 
 def describe_reader(release: Release | None) -> str:

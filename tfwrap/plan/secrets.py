@@ -4,12 +4,14 @@ A mark can stay at its index while the secret moves, providers copy secrets with
 and the value that a secret replaces is often an older secret.
 """
 
+import json
 from collections.abc import Hashable, Iterable, Iterator
 
-from tfwrap.plan.values import Boolean, Document, Secret, Unknown, Value, fingerprint, walk
+from tfwrap.plan.values import Boolean, Document, Secret, Unknown, Value, fingerprint, text_of, walk
 
 # Shorter secrets are masked only where they are the whole string: they occur in others by chance.
 SHORTEST_EMBEDDED = 6
+SENSITIVE = "(sensitive value)"
 
 
 def mask_secrets(before: dict[str, Value], after: dict[str, Value]) -> list[dict[str, Value]]:
@@ -30,6 +32,40 @@ def _opposite_marks(value: Value, other: Value, name: str) -> Iterator[Value]:
             yield from _opposite_marks(item, opposite, name)
 
 
+class SecretTexts:
+    """The strings in some sensitive values that are long enough to be looked for inside other text."""
+
+    def __init__(self, values: Iterable[Value]) -> None:
+        texts = {text for value in values for item in walk(value) if (text := text_of(item))}
+        texts |= {json.dumps(text, ensure_ascii=False)[1:-1] for text in texts}
+        # They are indexed by their starts, so that a search does not grow with their number.
+        self._by_start: dict[str, list[str]] = {}
+        for text in sorted((text for text in texts if len(text) >= SHORTEST_EMBEDDED), key=len, reverse=True):
+            self._by_start.setdefault(text[:SHORTEST_EMBEDDED], []).append(text)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_start)
+
+    def occur_in(self, text: str) -> bool:
+        return any(self._spans(text))
+
+    def scrubbed(self, text: str) -> str:
+        """The text with SENSITIVE in place of each secret."""
+        pieces, at = [], 0
+        for start, end in self._spans(text):
+            pieces += [text[at:start], SENSITIVE] if start >= at else []
+            at = max(at, end)
+        return "".join([*pieces, text[at:]])
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        if len(self._by_start) < len(text) and not any(start in text for start in self._by_start):
+            return
+        for at in range(len(text) - SHORTEST_EMBEDDED + 1):
+            for secret in self._by_start.get(text[at : at + SHORTEST_EMBEDDED], ()):
+                if text.startswith(secret, at):
+                    yield at, at + len(secret)
+
+
 class Secrets:
     """All that the `Secret`s in some values hold."""
 
@@ -39,10 +75,7 @@ class Secrets:
         self._embedded: set[str] = set()
         for value in values:
             self._collect(value, "", inside=False)
-        # Indexed by their starts, so that the search does not grow with the number of secrets.
-        self._lengths: dict[str, set[int]] = {}
-        for secret in self._embedded:
-            self._lengths.setdefault(secret[:SHORTEST_EMBEDDED], set()).add(len(secret))
+        self._embeds = SecretTexts(self._embedded).occur_in
 
     def _collect(self, value: Value, name: str, inside: bool) -> None:
         if isinstance(value, (Secret, Document)):
@@ -84,13 +117,6 @@ class Secrets:
             return {field: self.mask(item, field) for field, item in value.items()}
         is_copy = _token(value, name) in self._scalars or (isinstance(value, str) and self._embeds(value))
         return Secret(value, marked=False) if is_copy else value
-
-    def _embeds(self, text: str) -> bool:
-        return bool(self._lengths) and any(
-            text[at : at + length] in self._embedded
-            for at in range(len(text) - SHORTEST_EMBEDDED + 1)
-            for length in self._lengths.get(text[at : at + SHORTEST_EMBEDDED], ())
-        )
 
 
 def _shape(fields: dict[str, Value]) -> Hashable:

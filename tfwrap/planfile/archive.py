@@ -5,17 +5,17 @@ The format is Terraform's own and undocumented. Whatever does not look as expect
 
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfwrap.address import write_address
 from tfwrap.errors import PlanError
-from tfwrap.planfile.message import UnreadableError, read_message
+from tfwrap.planfile.message import read_message
 
-_CONFIGURATION = "tfconfig/"
+_CONFIGURATION, _MODULE = "tfconfig/", "tfconfig/m-"
 
 
 class SavedArguments(NamedTuple):
@@ -38,6 +38,17 @@ def states(plan_file: Path) -> States:
         return both
 
 
+def has_marks(plan_file: Path) -> bool:
+    """Whether the refreshed state marks anything as sensitive. This is much faster than parsing it."""
+    with _opened(plan_file) as archive:
+        return b'"get_attr"' in archive.read("tfstate")
+
+
+def marked_path(mark: list[dict[str, Any]]) -> tuple[Any, ...]:
+    """The steps in an entry of a state's `sensitive_attributes`."""
+    return tuple(step["value"] if step["type"] == "get_attr" else step["value"]["value"] for step in mark)
+
+
 def lineage(plan_file: Path) -> str:
     """The lineage of the state from which the plan was made."""
     with _opened(plan_file) as archive:
@@ -48,9 +59,19 @@ def configuration(plan_file: Path) -> dict[Path, bytes]:
     """The configuration files of all modules as they were planned, by their paths from the working directory."""
     with _opened(plan_file) as archive:
         modules = json.loads(archive.read(_CONFIGURATION + "modules.json"))
-        folders = {f"{_CONFIGURATION}m-{module['Key']}": Path(module["Dir"]) for module in modules}
-        members = (name.rpartition("/") for name in archive.namelist() if name.startswith(_CONFIGURATION + "m-"))
-        return {folders[module] / file: archive.read(f"{module}/{file}") for module, _, file in members}
+        folders = {module["Key"]: Path(module["Dir"]) for module in modules}
+        return {folders[key] / name: data for key, files in sources(plan_file).items() for name, data in files.items()}
+
+
+def sources(plan_file: Path) -> dict[str, dict[str, bytes]]:
+    """The files of each module by name, under the module's key."""
+    found: dict[str, dict[str, bytes]] = {}
+    with _opened(plan_file) as archive:
+        for name in archive.namelist():
+            module, _, file = name.rpartition("/")
+            if module.startswith(_MODULE):
+                found.setdefault(module.removeprefix(_MODULE), {})[file] = archive.read(name)
+    return found
 
 
 def saved_arguments(plan_file: Path) -> SavedArguments:
@@ -69,5 +90,16 @@ def _opened(plan_file: Path) -> Iterator[zipfile.ZipFile]:
         raise PlanError(f"the plan file cannot be read: {error.strerror}") from None
     except zipfile.BadZipFile:
         raise PlanError("the plan file is encrypted, or is not a local plan") from None
-    except (KeyError, ValueError, TypeError, AttributeError, UnreadableError, zlib.error):
+    except PlanError:
+        raise
+    except Exception:  # zipfile, its decompressors and the parsers have dozens of kinds of error for a damaged file.
         raise PlanError("the plan file is not laid out as tfwrap expects") from None
+
+
+def current_objects(state: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """The address, resource and record of each instance that is not deposed."""
+    for resource in state.get("resources") or ():
+        for instance in resource["instances"]:
+            if not instance.get("deposed"):
+                names = resource.get("module", ""), resource["mode"], resource["type"], resource["name"]
+                yield write_address(*names, instance.get("index_key")), resource, instance

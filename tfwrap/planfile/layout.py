@@ -1,19 +1,18 @@
 """A saved plan, laid out as `show -json` prints it, as far as the file alone shows that for certain."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfwrap.address import parse_address
-from tfwrap.planfile.marks import has_schema_marks, mark_tree
+from tfwrap.planfile import archive
+from tfwrap.planfile.marks import has_schema_marks, mark_tree, strings_in
 from tfwrap.planfile.message import UnreadableError, is_understood, product_of, read_message
-from tfwrap.planfile.packed import as_json, unpack
+from tfwrap.planfile.packed import as_json, unknown_marks, unpack, without_unknowns
 
 Object = dict[str, Any]
-ChangeKey = tuple[str, str, str | None]  # the mode, the address and the deposed key
-
 # Each action, with the sides whose values the file holds. The two products disagree on the next number.
 _ACTIONS = {
     0: (["no-op"], ("before",)),
@@ -25,8 +24,7 @@ _ACTIONS = {
     7: (["create", "delete"], ("before", "after")),
     8: (["forget"], ("before",)),
 }
-UPDATE, REPLACEMENTS = 3, (6, 7)
-_NO_OP, _DELETE = 0, 5
+_NO_OP, _CREATE, _UPDATE, _DELETE, _REPLACEMENTS = 0, 1, 3, 5, (6, 7)
 _TAINTED, _LAST_REASON = 1, 14
 _REFRESH_ONLY = 2
 _STATUSES = {0: "unknown", 1: "pass", 2: "fail", 3: "error"}
@@ -34,40 +32,101 @@ _PROVIDER = re.compile(r'(?:module\.[\w-]+\.)*provider\["([^"\\]+)"\](?:\.[\w-]+
 _UNCHANGED = {"change": {"actions": ["no-op"]}}
 
 
-class PlanFile(NamedTuple):
-    """`layout` has no configuration, no state and no default values of variables."""
+class PlanFile:
+    """`layout` has no values, no configuration, no state and no defaults of variables. Raises UnreadableError.
 
-    layout: Object
-    unread: set[ChangeKey]  # the changes and outputs whose values are left out
-    unread_drift: set[ChangeKey]
+    `is_refreshed` says that the plan is known to have been made with a refresh.
+    """
+
+    def __init__(self, plan_file: Path, *, is_refreshed: bool) -> None:
+        self._path, self._is_refreshed = plan_file, is_refreshed
+        self._plan = plan = read_message(plan_file)
+        refresh_only = plan.mode == _REFRESH_ONLY
+        if not is_understood(plan) or plan.mode not in range(_REFRESH_ONLY + 1):
+            raise UnreadableError
+        drift = [resource for resource in plan.drift if refresh_only or resource.change.action != _NO_OP]
+        outputs = sorted(plan.outputs, key=lambda output: output.name)
+        self.layout: Object = {
+            "format_version": "1.2",
+            "resource_changes": _resources(plan.changes, "resource_changes"),
+            "resource_drift": _resources(drift, "resource_drift"),
+            "output_changes": {output.name: _change(output, "output_changes", output.name) for output in outputs},
+            "relevant_attributes": [
+                {"resource": item.address, "attribute": _path(item.path)} for item in plan.relevant
+            ],
+            "checks": [_check(check) | {"instances": _checks(check.instances)} for check in _by_address(plan.checks)],
+            "variables": {item.name: {"value": as_json(unpack(item.value.packed).raw)} for item in plan.variables},
+        }
+        if product_of(plan) == "Terraform":
+            self.layout["applyable"] = plan.applyable
+        elif drift and not (refresh_only or self.layout["resource_changes"]):
+            raise UnreadableError  # It may be Terraform's after all, and here that matters.
+
+    def values(self, entry: Object) -> Object:
+        """The values and marks of a `change` in the layout. Raises UnreadableError unless they are certain."""
+        message, (section, name) = entry["message"], entry["found_at"]
+        sides = _sides(message.change)
+        try:
+            if section == "output_changes":
+                old, new = (as_json(sides.get(side)) for side in ("before", "after"))
+                marks = [message.sensitive] * 2
+            else:
+                old, new, *marks = self._resource_values(message.change, sides, name, section == "resource_drift")
+            found = {"before": old, "after": without_unknowns(new), "after_unknown": unknown_marks(new)}
+        except RecursionError:
+            raise UnreadableError from None
+        return found | dict(zip(("before_sensitive", "after_sensitive"), marks, strict=True))
+
+    def marked_values(self) -> Iterator[Any]:
+        """The values at every sensitive mark. Where a mark's path cannot be followed, that is all around it."""
+        for output in (output for output in self._plan.outputs if output.sensitive):
+            yield from map(strings_in, _sides(output.change).values())
+        for resource in (*self._plan.changes, *self._plan.drift):
+            if paths := list(map(_path, (*resource.change.before_marks, *resource.change.after_marks))):
+                yield from (strings_in(side, path) for side in _sides(resource.change).values() for path in paths)
+        if archive.has_marks(self._path):
+            for instance in self._state.values():
+                marks = map(archive.marked_path, instance.get("sensitive_attributes") or ())
+                yield from (strings_in(instance.get("attributes"), path) for path in marks)
+
+    def _resource_values(self, change: Any, sides: Object, address: str, is_drift: bool) -> tuple[Any, ...]:
+        """Only the attributes that differ or are marked: the others are never read, and need not be certain."""
+        before, after = sides.get("before") or {}, sides.get("after") or {}
+        old_paths, new_paths = list(map(_path, change.before_marks)), list(map(_path, change.after_marks))
+        marked = [path[:1] for path in (*old_paths, *new_paths)]
+        if not (isinstance(before, dict) and isinstance(after, dict)) or [] in marked:
+            raise UnreadableError
+        names = {name for name in before | after if before.get(name, ()) != after.get(name, ()) or [name] in marked}
+        both = [{name: value for name, value in side.items() if name in names} for side in (before, after)]
+        try:
+            old, new = map(as_json, both)
+        except UnreadableError:
+            old, new = (as_json(side, self._state.get(address, {}).get("attributes")) for side in both)
+        old_marks, new_marks = mark_tree(old, old_paths), mark_tree(new, new_paths)
+        # A refresh puts the schema's marks on the old value, and planning puts them on the new one.
+        has_old_marks = self._is_refreshed and not is_drift
+        if change.action in _REPLACEMENTS and has_old_marks:  # Its new value is planned anew, and left without them.
+            kept = (name for name in old_marks if new.get(name) in (old[name], ...))
+            new_marks |= {name: True if new[name] is ... else old_marks[name] for name in kept if name not in new_marks}
+            is_certain = has_schema_marks(without_unknowns(new), new_marks, old, old_marks)
+        elif change.action == _UPDATE:
+            is_certain = has_old_marks or has_schema_marks(old, old_marks, new, new_marks)
+        else:  # Before 1.13, Terraform leaves all marks off an object that it destroys.
+            is_marked = (
+                not self._plan.release.startswith(("1.10.", "1.11.", "1.12.")) or product_of(self._plan) != "Terraform"
+            )
+            is_certain = change.action == _CREATE or (change.action == _DELETE and has_old_marks and is_marked)
+        if not is_certain:
+            raise UnreadableError
+        return old, new, old_marks, new_marks
+
+    @cached_property
+    def _state(self) -> dict[str, Object]:
+        objects = archive.current_objects(archive.states(self._path).refreshed)
+        return {address: instance for address, _, instance in objects}
 
 
-def read_plan_file(plan_file: Path) -> PlanFile:
-    """Raises UnreadableError for anything that it does not know."""
-    plan = read_message(plan_file)
-    refresh_only = plan.mode == _REFRESH_ONLY
-    if not is_understood(plan) or plan.mode not in range(_REFRESH_ONLY + 1):
-        raise UnreadableError
-    unread, unread_drift = set[ChangeKey](), set[ChangeKey]()
-    drift = [resource for resource in plan.drift if refresh_only or resource.change.action != _NO_OP]
-    outputs = sorted(plan.outputs, key=lambda output: output.name)
-    layout = {
-        "format_version": "1.2",
-        "resource_changes": _resources(plan.changes, unread),
-        "resource_drift": _resources(drift, unread_drift),
-        "output_changes": {output.name: _output(output, unread) for output in outputs},
-        "relevant_attributes": [{"resource": item.address, "attribute": _path(item.path)} for item in plan.relevant],
-        "checks": [_check(check) | {"instances": _checks(check.instances)} for check in _by_address(plan.checks)],
-        "variables": {item.name: {"value": as_json(unpack(item.value.packed).raw)} for item in plan.variables},
-    }
-    if product_of(plan) == "Terraform":
-        layout["applyable"] = plan.applyable
-    elif drift and not (refresh_only or layout["resource_changes"]):
-        raise UnreadableError  # It may be Terraform's after all, and here that matters.
-    return PlanFile(layout, unread, unread_drift)
-
-
-def _resources(resources: Sequence[Any], unread: set[ChangeKey]) -> list[Object]:
+def _resources(resources: Sequence[Any], section: str) -> list[Object]:
     ordered, unchanged = [], []
     for resource in resources:
         change = resource.change
@@ -91,63 +150,35 @@ def _resources(resources: Sequence[Any], unread: set[ChangeKey]) -> list[Object]
                 "deposed": resource.deposed,
                 "provider_name": provider[1],
                 "action_reason": "replace_because_tainted" if resource.reason == _TAINTED else None,
-                "change": _resource_change(resource),
+                "change": _resource_change(resource, section),
             }
-            if "after" not in entry["change"]:
-                unread.add((address.mode, resource.address, resource.deposed or None))
             ordered.append(((address.order, resource.deposed), entry))
     return [entry for _, entry in sorted(ordered, key=lambda pair: pair[0])] + unchanged
 
 
-def _resource_change(resource: Any) -> Object:
-    """Only an update gets its values. Those of other actions can lack the schema's marks, and are seldom needed."""
-    change = resource.change
-    entry, sides = _change(change)
+def _resource_change(resource: Any, section: str) -> Object:
+    change, entry = resource.change, _change(resource, section, resource.address + resource.deposed)
     entry["importing"] = {} if change.importing else None
     entry["replace_paths"] = list(map(_path, resource.replace_paths))
     for name in ("before_identity", "after_identity"):
         entry[name] = unpack(getattr(change, name).packed).raw if change.HasField(name) else None
-    if change.action == UPDATE and not entry["after_unknown"]:
-        with suppress(UnreadableError, RecursionError):
-            entry |= _update_values(sides["before"], sides["after"], change)
     return entry
 
 
-def _change(change: Any) -> tuple[Object, Object]:
-    """The entry without its values, and the unpacked value of each side."""
+def _change(message: Any, section: str, name: str) -> Object:
+    """The entry without its values. `found_at` says where `show -json` has them."""
+    change = message.change
     if change.action not in _ACTIONS or len(_ACTIONS[change.action][1]) != len(change.values):
         raise UnreadableError
-    actions, names = _ACTIONS[change.action]
-    sides = {name: unpack(value.packed) for name, value in zip(names, change.values, strict=True)}
-    entry = {"actions": actions, "after_unknown": "after" in sides and sides["after"].has_unknowns}
-    return entry, {name: side.raw for name, side in sides.items()}
+    actions, sides = _ACTIONS[change.action]
+    planned = unpack(change.values[-1].packed) if "after" in sides else None
+    unknown = unknown_marks(planned.raw) if planned and planned.has_unknowns else False
+    return {"actions": actions, "after_unknown": unknown, "message": message, "found_at": (section, name)}
 
 
-def _update_values(before: Any, after: Any, change: Any) -> Object:
-    """Only the attributes that differ or are marked: the others are never read, and need not be certain."""
-    old_paths, new_paths = list(map(_path, change.before_marks)), list(map(_path, change.after_marks))
-    if not (isinstance(before, dict) and isinstance(after, dict) and before.keys() == after.keys()):
-        raise UnreadableError
-    marked = [path[:1] for path in (*old_paths, *new_paths)]
-    if [] in marked:
-        raise UnreadableError
-    names = [name for name in before if before[name] != after[name] or [name] in marked]
-    old, new = (as_json({name: side[name] for name in names}) for side in (before, after))
-    old_marks, new_marks = mark_tree(old, old_paths), mark_tree(new, new_paths)
-    if not has_schema_marks(old, old_marks, new, new_marks):
-        raise UnreadableError
-    return {"before": old, "after": new, "before_sensitive": old_marks, "after_sensitive": new_marks}
-
-
-def _output(output: Any, unread: set[ChangeKey]) -> Object:
-    if output.change.action == _NO_OP:
-        return _UNCHANGED["change"]
-    entry, sides = _change(output.change)
-    try:
-        entry |= {name: as_json(raw) for name, raw in sides.items()}
-    except UnreadableError:
-        unread.add(("output", output.name, None))
-    return entry | {"before_sensitive": output.sensitive, "after_sensitive": output.sensitive}
+def _sides(change: Any) -> Object:
+    names = _ACTIONS[change.action][1]
+    return {name: unpack(value.packed).raw for name, value in zip(names, change.values, strict=False)}
 
 
 def _path(path: Any) -> list[Any]:

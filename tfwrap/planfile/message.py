@@ -14,6 +14,8 @@ from google.protobuf.message_factory import GetMessageClass
 
 # The releases on which the tests compare this reader with `show -json`. Older ones omit the schema's sensitive marks.
 TESTED = {"Terraform": ("1.10", "1.11", "1.13", "1.14", "1.15"), "OpenTofu": ("1.9", "1.11")}
+# Each of these lies between two tested releases, and its source has no field and no mark that both of them lack.
+BETWEEN = {"Terraform": ("1.12",), "OpenTofu": ("1.10",)}
 _MAX_BYTES = 1 << 30
 
 # Each field by number: its name and type, with * if it repeats. What nothing reads is left as bytes.
@@ -84,17 +86,19 @@ def read_message(plan_file: Path) -> Any:
 
 
 def is_understood(plan: Any) -> bool:
-    """Whether the plan succeeded, comes from a tested release and has no unknown field. Drops any such field."""
-    size = plan.ByteSize()
-    plan.DiscardUnknownFields()
-    is_known = is_tested(product_of(plan), plan.release) and plan.format == 3 and plan.ByteSize() == size
+    """Whether the plan succeeded, comes from a tested release and has no unknown field."""
+    # The protobuf library in pure Python caches a message's size, so a copy that has never been measured is compared.
+    known = _Plan.FromString(plan.SerializeToString())
+    known.DiscardUnknownFields()
+    is_whole = len(known.SerializeToString()) == plan.ByteSize()
+    is_known = is_whole and is_tested(product_of(plan), plan.release) and plan.format == 3
     return is_known and not plan.errored
 
 
 def is_tested(product: str, release: str) -> bool:
     """No pre-release is."""
     minor, _, patch = release.rpartition(".")
-    return minor in TESTED[product] and patch.isdigit()
+    return minor in TESTED[product] + BETWEEN[product] and patch.isdigit()
 
 
 def product_of(plan: Any) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -35,17 +36,42 @@ def unpack(packed: bytes) -> Unpacked:
         raise UnreadableError from None
 
 
-def as_json(raw: Any) -> Any:
-    """An unpacked value as `show -json` has it, with Decimals for fractions. It must hold no unknown value."""
+def as_json(raw: Any, example: Any = None) -> Any:
+    """An unpacked value as `show -json` has it, with Decimals for fractions and `...` for each unknown value.
+
+    `example` is parsed JSON of the same type. It tells a number such as 0.1 from a string, which are packed alike.
+    """
     try:
-        return _converted(raw, None)
+        return _converted(raw, _kind_like(example))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise UnreadableError from None
 
 
+def unknown_marks(raw: Any) -> Any:
+    """The tree `after_unknown` for a value in which `...` stands for each unknown."""
+    if isinstance(raw, dict):
+        return {name: mark for name, item in raw.items() if (mark := unknown_marks(item))}
+    return list(map(unknown_marks, raw)) if isinstance(raw, list) else raw is ...
+
+
+def without_unknowns(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: without_unknowns(item) for name, item in value.items() if item is not ...}
+    return list(map(without_unknowns, value)) if isinstance(value, list) else None if value is ... else value
+
+
+def _kind_like(example: Any) -> Any:
+    if isinstance(example, dict):
+        return ["object", defaultdict(lambda: None, {name: _kind_like(item) for name, item in example.items()})]
+    if isinstance(example, list):
+        is_uniform = example and len(set(map(type, example))) == 1
+        return ["list", _kind_like(example[0])] if is_uniform else None
+    return {str: "string", int: "number", Decimal: "number"}.get(type(example))
+
+
 def _converted(raw: Any, kind: Any) -> Any:
     """`kind` is the type, which the file gives only for a value that the schema leaves untyped."""
-    if raw is None or isinstance(raw, int):
+    if raw is None or raw is ... or isinstance(raw, int):
         return raw
     if isinstance(raw, str):
         return raw if kind == "string" else _string_or_number(raw, kind)

@@ -1,15 +1,16 @@
 """The one decision on what a plan hides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import TypeAlias
 
+from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change, Plan
+from tfwrap.plan.values import Origin
 from tfwrap.proof.checks import replays
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Cause, Excuse, Obstacle, Scope, fixed_obstacle
 from tfwrap.proof.kinds.read_only import configured_field
 from tfwrap.proof.place import root_place
-from tfwrap.proof.upstream import Upstream
 from tfwrap.rules.selection import LiveRules
 
 Decision: TypeAlias = list[Excuse] | Obstacle
@@ -18,14 +19,22 @@ Decision: TypeAlias = list[Excuse] | Obstacle
 def decide(plan: Plan, live_rules: Callable[[Change], LiveRules]) -> dict[Change, Decision]:
     """Give each change, output and drift either the excuses that cover it, or the obstacle."""
     decisions = {change: decide_alone(plan, change, live_rules(change)) for change in (*plan.changes, *plan.outputs)}
-    upstream = Upstream(plan, {change for change, decision in decisions.items() if isinstance(decision, list)})
-    for change in upstream.exposed:
+    for change in exposed(plan, {change for change, decision in decisions.items() if isinstance(decision, list)}):
         decisions[change] = Obstacle(Cause.UNKNOWN_INPUT)
     for change in plan.drift:
         # Beside planned changes, drift explains them, and alters no exit code.
         hideable = plan.refresh_only
         decisions[change] = decide_alone(plan, change, live_rules(change) if hideable else LiveRules())
     return decisions
+
+
+def exposed(plan: Plan, excused: Set[Change]) -> set[Change]:
+    """The excused changes in which an unknown value may be the configuration's doing, and not the provider's."""
+    feeds, hidden = Feeds(plan), set(excused)
+    doubtful = {c for c in excused if c.has_unknowns and any(Origin.UNSEEN in o for o in c.values.unknowns.values())}
+    while found := feeds.exposed(doubtful & hidden, hidden):
+        hidden -= found
+    return doubtful - hidden
 
 
 def decide_alone(plan: Plan, change: Change, live: LiveRules, *, defers_unknowns: bool = False) -> Decision:

@@ -1,16 +1,33 @@
 """Which changes are pending only because of hidden noise. Terraform tells, in a second plan without that noise."""
 
-from collections.abc import Callable, Mapping
+from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from tfwrap.plan.configuration import EVERY_FIELD
+from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.waiting import Waiting, upstream_of
+from tfwrap.proof.checks import differs_only_by_unknowns
 from tfwrap.proof.decide import Decision, decide_alone
-from tfwrap.proof.excuses import Excuse, fixed_obstacle
+from tfwrap.proof.excuses import Excuse, NoValue, fixed_obstacle
 from tfwrap.rules.selection import LiveRules
 
-Undoing = dict[Change, list[Excuse]]
-Causes = dict[Change, tuple[Change, ...]]
-"""Each change with the hidden updates that it waits on."""
+Excused = dict[Change, list[Excuse]]
+
+
+class SecondPlan(NamedTuple):
+    """A plan from a state in which exactly `KnockOnProof.to_undo` is undone."""
+
+    plan: Plan
+    changed_reads: Set[str] = frozenset()  # the data sources, without keys, that gave the first plan another answer
+    is_later: bool = True  # False only if the first plan was just made in the same folder, with the same files
+
+
+class KnockOn(NamedTuple):
+    causes: tuple[Change, ...]  # the hidden updates that it waits on
+    excuses: list[Excuse]  # for noise of its own
 
 
 def all_have(flag: str, excuses: list[Excuse]) -> bool:
@@ -18,42 +35,90 @@ def all_have(flag: str, excuses: list[Excuse]) -> bool:
     return all(any(getattr(rule, flag) for rule in excuse.rules) for excuse in excuses if excuse.kind != "unknown")
 
 
-def to_undo(plan: Plan, decisions: Mapping[Change, Decision], live_rules: Callable[[Change], LiveRules]) -> Undoing:
-    """The differences that the second plan starts without. Empty if it could hide nothing.
-
-    They are those of the updates hidden under `knock_on` rules, and those that such rules excuse in the
-    updates that wait on them. The latter stay in view unless the second plan no longer holds them.
-    """
-    undoing = _under_knock_on({change: decisions[change] for change in plan.changes})
-    waiting = waiting_changes(plan, decisions, undoing)
-    noisy = {c: decide_alone(plan, c, live_rules(c), defers_unknowns=True) for c in waiting if not c.is_output}
-    return undoing | _under_knock_on(noisy) if waiting else {}
+def can_be_undone(excuses: list[Excuse]) -> bool:
+    """False where values only turn unknown: the provider would do the same in a second plan."""
+    return any(excuse.planned is not NoValue.KEPT for excuse in excuses)
 
 
-def _under_knock_on(decisions: Mapping[Change, Decision]) -> Undoing:
-    excused = {change: excuses for change, excuses in decisions.items() if isinstance(excuses, list)}
-    return {change: excuses for change, excuses in excused.items() if all_have("knock_on", excuses)}
+class KnockOnProof:
+    """Only the changes in `eligible` can be knock-ons."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        decisions: Mapping[Change, Decision],
+        live: Callable[[Change], LiveRules],
+        eligible: Set[Change],
+    ) -> None:
+        self._eligible = eligible
+        self._plan, self._live, self._feeds = plan, live, Feeds(plan)
+        self._hidden = {change: excuses for change, excuses in decisions.items() if isinstance(excuses, list)}
+        self._shown = [change for change in (*plan.changes, *plan.outputs) if change not in self._hidden]
+
+    @cached_property
+    def to_undo(self) -> Excused:
+        """The differences that a second plan must start without. Empty if no second plan could clear anything."""
+        hopeful = self.hopeful(is_later=False)
+        own = {change: self._waiting[change].excuses for change in hopeful if not change.is_output}
+        return self._causes | {change: excuses for change, excuses in own.items() if excuses} if hopeful else {}
+
+    def hopeful(self, *, is_later: bool) -> set[Change]:
+        """The changes that would be knock-ons if a second plan held none of them."""
+        return self._with_quiet_upstream(c for c in self._waiting if not (is_later and self._reads_files(c)))
+
+    def cleared(self, second: SecondPlan) -> dict[Change, KnockOn]:
+        """The waiting changes that the second plan no longer holds, and about which it proves anything."""
+        if second.plan.errored or second.plan.newer_format or second.plan.deferred:
+            return {}
+        pending = {change.key for change in (*second.plan.changes, *second.plan.outputs)}
+        gone = (c for c in self.hopeful(is_later=second.is_later) if c.key not in pending)
+        quiet = self._with_quiet_upstream(c for c in gone if not self._uses(c, second.changed_reads))
+        return {change: knock_on for change, knock_on in self._waiting.items() if change in quiet}
+
+    @cached_property
+    def _causes(self) -> Excused:
+        hidden = ((change, self._hidden[change]) for change in self._plan.changes if change in self._hidden)
+        return {
+            change: excuses for change, excuses in hidden if all_have("knock_on", excuses) and can_be_undone(excuses)
+        }
+
+    @cached_property
+    def _waiting(self) -> dict[Change, KnockOn]:
+        """The changes in view that wait on a cause, and differ only by unknown values and noise that can be undone."""
+        waiting, causes_of = {}, self._feeds.waiting_on(self._causes)
+        for change in filter(self._eligible.__contains__, self._shown) if self._causes else ():
+            if fixed_obstacle(self._plan, change, ("update", "read")) or not (causes := causes_of(change)):
+                continue
+            own = decide_alone(self._plan, change, self._live(change), defers_unknowns=True)
+            own = own if isinstance(own, list) and all_have("knock_on", own) else []
+            if change.action == "read" or differs_only_by_unknowns(change.values.before, change.values.after, own):
+                waiting[change] = KnockOn(causes, own)
+        return waiting
+
+    def _with_quiet_upstream(self, changes: Iterable[Change]) -> set[Change]:
+        """The most of these changes that can be hidden together while nothing that stays in view can reach them."""
+        quiet, count = set(changes), -1
+        while quiet and len(quiet) != count:
+            count, shown = len(quiet), [change for change in self._shown if change not in quiet]
+            reads = {change for change in quiet if change.action == "read"}
+            # The second plan reads a data source before any change is applied, but apply may read it afterwards. No
+            # reference need tie the two together: a name is enough.
+            if reads and (self._plan.invocations or any(map(_writes, shown))):
+                quiet -= {read for read in reads if not self._live(read).steady_read}
+            # An edit to a data source shows only in its own block, so that stays beside what it feeds.
+            for feeders in {self._feeds.sources(change) for change in shown} if reads else ():
+                quiet -= reads.intersection(feeders.changes)
+            quiet = self._feeds.fed_only_by(quiet, self._hidden.keys())
+        return quiet
+
+    def _reads_files(self, change: Change) -> bool:
+        inputs = self._plan.configuration.inputs(change.full_address, EVERY_FIELD)
+        return inputs.reads_files or self._live(change).reads_files
+
+    def _uses(self, change: Change, resources: Set[str]) -> bool:
+        inputs = self._plan.configuration.inputs(change.full_address, EVERY_FIELD)
+        return bool(resources) and not (inputs.exact and resources.isdisjoint(inputs.resources))
 
 
-def waiting_changes(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing) -> Causes:
-    """The reads, updates and outputs in view that could be knock-ons."""
-    waiting = Waiting(plan, (change for change in undone if isinstance(decisions[change], list)))
-    shown = (change for change in (*plan.changes, *plan.outputs) if not isinstance(decisions[change], list))
-    hideable = (change for change in shown if not fixed_obstacle(plan, change, ("update", "read")))
-    return {change: causes for change in hideable if (causes := waiting.causes_of(change))}
-
-
-def knock_ons(plan: Plan, decisions: Mapping[Change, Decision], undone: Undoing, second: Plan) -> Causes:
-    """The candidates that the second plan no longer holds, less the reads that feed a change which it still does."""
-    if second.errored or second.newer_format or second.deferred:
-        return {}
-    pending = {change.key: change for change in (*second.changes, *second.outputs)}
-    gone = {c: causes for c, causes in waiting_changes(plan, decisions, undone).items() if c.key not in pending}
-    # An edited data source is gone too, since it is now read at once. Yet its block is the only one to show the edit.
-    waiters = (c for c in (*plan.changes, *plan.outputs) if c.has_unknowns and c.key in pending)
-    resolved = [upstream_of(plan, c) for c in waiters if c.values.after != pending[c.key].values.after]
-    feeding = {resource for upstream, _ in resolved for resource in upstream}
-    is_complete = all(complete for _, complete in resolved)
-    return {
-        c: causes for c, causes in gone.items() if c.action != "read" or (is_complete and c.resource not in feeding)
-    }
+def _writes(change: Change) -> bool:
+    return not change.is_output and change.action not in ("read", "no-op", "forget")

@@ -16,14 +16,15 @@ from tfwrap.align.tree import (
     SecretDiff,
     nodes,
     only_edits_of,
-    only_empties,
 )
+from tfwrap.plan.secrets import SENSITIVE
 from tfwrap.plan.values import Value
 from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
-from tfwrap.render.style import SENSITIVE, WIDTH, Style, count, field_name, listing, quote
+from tfwrap.render.style import WIDTH, Style, count, field_name, listing, quote
 from tfwrap.render.values import Notation, ValuePainter, heredoc_lines, inline, is_multiline, labels
 
+_EMPTIES = (EditKind.ZEROED, EditKind.EMPTIED, EditKind.COMPUTED)
 UNDRAWN = (EditKind.EMPTIED, EditKind.COMPUTED, EditKind.STALE, EditKind.FOLDED)
 
 
@@ -41,7 +42,7 @@ class Layout:
 
 def is_visible(diff: Diff | None) -> bool:
     """Whether there is anything to draw: excused nulls and unknowns, and folded bugs, are left out."""
-    return diff is not None and bool(diff.real or (diff.noisy and not only_edits_of(diff, *UNDRAWN)))
+    return diff is not None and bool(diff.real or not only_edits_of(diff, *UNDRAWN))
 
 
 class ChangePainter:
@@ -132,7 +133,12 @@ class ChangePainter:
         for element in diff.elements:
             if element.old is None or element.new is None:
                 lines += [] if element.folded else self._added_or_removed(column, diff, element, layout)
-            elif element.edited and element.diff and only_empties(element.diff) and not element.moved:
+            elif (
+                element.diff
+                and is_visible(element.diff)
+                and only_edits_of(element.diff, *_EMPTIES)
+                and not element.moved
+            ):
                 zeroed.append(element)
             elif element.moved and self._compact and not element.edited:
                 moved += 1

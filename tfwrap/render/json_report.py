@@ -47,6 +47,7 @@ def _judgement(item: Item) -> dict[str, Any]:
         **({"obstacle": item.obstacle.cause.value} if item.obstacle else {}),
         **({"excused": item.excused} if item.excused else {}),
         **({"knock_on_of" if item.hidden else "waits_on": item.waits_on} if item.waits_on else {}),
+        **({"follows_from": item.follows_from} if item.follows_from else {}),
         "lists": _lists(item),
         "notes": _notes(item),
     }

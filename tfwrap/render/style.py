@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from tfwrap.errors import printable
 
 WIDTH = 79
-SENSITIVE = "(sensitive value)"
 UNKNOWN = "(known after apply)"
 _SYMBOL_COLOURS = {"+": "32", "-": "31", "~": "33"}
 _BARE_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfwrap.errors import printable
+from tfwrap.plan.secrets import SENSITIVE
 from tfwrap.plan.values import Document, Secret, Unknown, Value, unwrap
 from tfwrap.plantext import COLOUR
 from tfwrap.plantext.entries import INDENT, TextEntry
-from tfwrap.render.style import SENSITIVE, UNKNOWN, WIDTH, Style, count, field_name, quote
+from tfwrap.render.style import UNKNOWN, WIDTH, Style, count, field_name, quote
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tfwrap.address import INSTANCE_KEY, without_instance_keys
+from tfwrap.address import INSTANCE_KEY
 from tfwrap.errors import PlanError, printable
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.saved import read_saved_plan
@@ -72,14 +72,10 @@ def plan_narrower(planned: FullPlan, skipping: Skipping, unchanged: list[str]) -
 
 def _behind_outputs(plan: Plan, skipping: Skipping) -> list[str]:
     """The resources that the kept outputs are seen to read: a targeted plan evaluates an output only with them all."""
-    pending = [*(change.resource for change in skipping.kept if change.is_output), *skipping.checked_values]
-    seen = {change.resource for change in skipping.left_out}
-    resources: list[str] = []
-    for address in pending:
-        for target in sorted(set(plan.configuration.references(without_instance_keys(address)) or ()) - seen):
-            seen.add(target)
-            (resources if address_kind(target) == "resource" else pending).append(target)
-    return resources
+    outputs = [*(change.full_address for change in skipping.kept if change.is_output), *skipping.checked_values]
+    read = {resource for address in outputs for resource in plan.configuration.inputs(address).resources}
+    left_out = {change.resource for change in skipping.left_out}
+    return sorted(resource for resource in read - left_out if address_kind(resource) == "resource")
 
 
 def _require_same_effect(skipping: Skipping, full: Plan, narrower: Plan) -> None:

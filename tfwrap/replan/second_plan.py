@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from tfwrap.address import without_instance_keys
 from tfwrap.config.variables import read_root_module
 from tfwrap.errors import PlanError, TfwrapError, describe, printable
 from tfwrap.judge.judgement import Judgement
@@ -15,6 +16,7 @@ from tfwrap.process.scratch import Scratch
 from tfwrap.process.terraform import Terraform
 from tfwrap.process.workdir import Workdir
 from tfwrap.proof.excuses import Excuse, NoValue
+from tfwrap.proof.knock_ons import SecondPlan
 from tfwrap.replan.state_copy import StateCopy, write_variable_file
 from tfwrap.replan.state_edits import Permute, Put, Remove, StateEdit
 
@@ -48,22 +50,21 @@ def hide_knock_ons(
     try:
         if plan_file is None:
             raise PlanError("no second plan can be made of a remote run")
-        edits = {change.address: edits_to_undo(change, excuses) for change, excuses in judgement.to_undo.items()}
+        proof = judgement.knock_on_proof
+        edits = {change.address: edits_to_undo(change, excuses) for change, excuses in proof.to_undo.items()}
         with Scratch() as scratch:
             planner = _Planner(judgement.plan, terraform, plan_file, invocation, scratch.path)
             if not is_fresh:
                 planner.require_same_files()
-            settled = judgement.with_second_plan(planner.plan("second", edits))
-            # A template or a data source may have changed since, which would make a real change vanish too.
-            if settled.knock_ons and not is_fresh and not _reproduces(planner.plan("unedited", {}), judgement.plan):
-                raise PlanError("this folder no longer gives the saved plan")
-            return settled, None
+                if not proof.hopeful(is_later=True):
+                    raise PlanError("they may depend on a file, which a saved plan does not hold")
+            return judgement.with_second_plan(planner.plan(edits, is_later=not is_fresh)), None
     except Exception as error:
         return judgement, _NOT_MADE.format(describe(error))
 
 
 class _Planner:
-    """Makes a saved plan again from copies of its state, in the private `folder`."""
+    """Makes a saved plan again from a copy of its state, in the private `folder`."""
 
     def __init__(self, plan: Plan, terraform: Terraform, plan_file: str, invocation: Invocation, folder: Path) -> None:
         self._plan, self._terraform, self._folder = plan, terraform, folder
@@ -78,14 +79,19 @@ class _Planner:
             if not path.is_file() or path.read_bytes() != planned:
                 raise PlanError("the configuration in this folder is not the one that the plan was made from")
 
-    def plan(self, name: str, edits: Mapping[str, Sequence[StateEdit]]) -> Plan:
+    def plan(self, edits: Mapping[str, Sequence[StateEdit]], *, is_later: bool) -> SecondPlan:
         saved = archive.saved_arguments(self._file)
-        copy = StateCopy(self._terraform, self._file, saved.workspace, edits, self._folder / name)
+        copy = StateCopy(self._terraform, self._file, saved.workspace, edits, self._folder / "second")
         variables = self._variables()
         # A replacement is always shown and applied, so what waits on it must not pass for a knock-on.
         replaced = [f"-replace={change.address}" for change in self._plan.changes if change.action == "replace"]
         flags = [*saved.flags, *replaced, *self._invocation.words({"parallelism"}), *variables]
-        return read_saved_plan(copy.terraform, copy.plan(flags), variables, refreshed=False, lazily=True)
+        plan_file = copy.plan(flags)
+        second = read_saved_plan(copy.terraform, plan_file, variables, refreshed=False, lazily=True)
+        first, again = _answers(self._file), _answers(Path(plan_file))
+        deferred = {change.address for change in self._plan.changes}
+        changed = (address for address in first.keys() - deferred if first[address] != again.get(address))
+        return SecondPlan(second, set(map(without_instance_keys, changed)), is_later)
 
     def _variables(self) -> list[str]:
         """The plan's own values, which include answers to prompts. Only the user's flags hold the ephemeral ones."""
@@ -94,15 +100,10 @@ class _Planner:
         return [*self._invocation.words(VARIABLES), *write_variable_file(values, self._folder)]
 
 
-def _reproduces(again: Plan, saved: Plan) -> bool:
-    """Whether `again` holds every change of `saved`. The copy of the state has already taken in moves and imports."""
-
-    def effect(change: Change | None) -> object:
-        return change and (change.steps, change.values)
-
-    found = {change.key: change for change in (*again.changes, *again.outputs)}
-    wanted = (change for change in (*saved.changes, *saved.outputs) if change.action != "no-op")
-    return all(effect(found.get(change.key)) == effect(change) for change in wanted)
+def _answers(plan_file: Path) -> dict[str, object]:
+    """What each data source has told a plan."""
+    objects = archive.current_objects(archive.states(plan_file).refreshed)
+    return {address: found.get("attributes") for address, resource, found in objects if resource["mode"] == "data"}
 
 
 def edits_to_undo(change: Change, excuses: list[Excuse]) -> list[StateEdit]:

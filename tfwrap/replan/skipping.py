@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tfwrap.address import without_instance_keys
 from tfwrap.judge.judgement import Judgement
+from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change
 
 _NO_RESOURCE = re.compile(r"(?:module\.[^.]+\.)*(check|output|var|local|module)\.[^.]+")
@@ -35,9 +36,9 @@ class Skipping:
 
 def choose_skipped(judgement: Judgement) -> Skipping:
     """A change is left out if its rules say so and it has no condition left to check. Knock-ons follow their causes."""
-    plan, report = judgement.plan, judgement.report
-    items = dict(zip((*plan.changes, *plan.outputs), (*report.resources, *report.outputs), strict=True))
-    wanted = [change for change, item in items.items() if item.hidden and item.skips_apply]
+    plan, outcome = judgement.plan, judgement.outcome
+    changes = (*plan.changes, *plan.outputs)
+    wanted = [change for change in changes if change in outcome.skipped]
     unchecked: dict[str, list[str]] = defaultdict(list)
     for check in plan.read_checks() if wanted else ():
         if check.status == "unknown":
@@ -45,16 +46,11 @@ def choose_skipped(judgement: Judgement) -> Skipping:
 
     pending = {*unchecked["resource"], *unchecked["output"]}
     still_checked = [change for change in wanted if change.full_address in pending]
-    skipped = set(wanted).difference(still_checked)
-    # Where the causes are a guess, any hidden update that is sent could be one of them.
-    all_causes_skipped = skipped.issuperset(judgement.to_undo)
-    for change, causes in judgement.knock_ons.items():
-        is_guess = change.mode == "managed" and plan.dependencies(change) is None
-        if not (all_causes_skipped if is_guess else skipped.issuperset(causes)):
-            skipped.discard(change)
+    skipped = set(wanted).difference(still_checked, outcome.knock_ons)
+    skipped |= Feeds(plan).fed_only_by(set(wanted).difference(still_checked, skipped), skipped)
     return Skipping(
-        left_out=sorted((change for change in items if change in skipped), key=judgement.knock_ons.__contains__),
-        kept=[change for change in items if change not in skipped],
+        left_out=sorted((change for change in changes if change in skipped), key=outcome.knock_ons.__contains__),
+        kept=[change for change in changes if change not in skipped],
         still_checked=still_checked,
         checked=unchecked["resource"],
         checked_values=unchecked["output"] + unchecked["var"],

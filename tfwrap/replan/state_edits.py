@@ -4,13 +4,13 @@ A path leads through a value as `show -json` prints it. The state differs in two
 it lists the sensitive paths beside the value, and it wraps a value that the schema leaves untyped with its type.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from tfwrap.address import write_address
 from tfwrap.errors import PlanError, printable
+from tfwrap.planfile.archive import current_objects, marked_path
 
 Position = tuple[str | int, ...]
 
@@ -55,15 +55,6 @@ def edit_state(state: dict[str, Any], edits: Mapping[str, Sequence[StateEdit]]) 
                 instance["sensitive_attributes"] = [mark for mark in marks if mark]
         except (LookupError, TypeError, ValueError):
             raise PlanError(f"the state of {printable(address)} is not laid out as tfwrap expects") from None
-
-
-def current_objects(state: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
-    """The address, resource and record of each instance that is not deposed."""
-    for resource in state.get("resources") or ():
-        for instance in resource["instances"]:
-            if not instance.get("deposed"):
-                names = resource.get("module", ""), resource["mode"], resource["type"], resource["name"]
-                yield write_address(*names, instance.get("index_key")), resource, instance
 
 
 def _edit(value: Any, kind: Any, path: Position, edit: StateEdit) -> tuple[Any, Any]:
@@ -142,7 +133,7 @@ def _type_of(value: Any, old: Any) -> Any:
 
 def _moved_mark(mark: list[dict[str, Any]], edit: StateEdit) -> list[dict[str, Any]] | None:
     """The sensitive path after the edit; None if its value is gone."""
-    steps = tuple(step["value"] if step["type"] == "get_attr" else step["value"]["value"] for step in mark)
+    steps = marked_path(mark)
     depth = len(edit.path)
     if steps[:depth] != edit.path:
         return mark

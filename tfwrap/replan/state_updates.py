@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfwrap.planfile import archive
-from tfwrap.replan.state_edits import current_objects
+from tfwrap.planfile.archive import current_objects
 
 
 class StateUpdate(NamedTuple):

@@ -84,6 +84,7 @@ class Item:
     excused: tuple[str, ...] = ()  # every place that an excuse was used for
     skips_apply: bool = False
     waits_on: tuple[str, ...] = ()  # noisy resources that are, or if it is not hidden may be, its cause
+    follows_from: tuple[str, ...] = ()  # the real changes that are the first causes of its unknown values
 
     @property
     def full_address(self) -> str:
@@ -110,6 +111,8 @@ class Report:
     outputs: list[Item]
     drift: list[Item]
     applyable: bool
+    all_hidden: bool  # whether something is hidden and nothing else is pending
+    exit_code: int  # as under `-detailed-exitcode`
     errored: bool = False
     newer_format: bool = False
     refresh_only: bool = False
@@ -128,18 +131,8 @@ class Report:
         return [item for item in self.pending if item.hidden]
 
     @property
-    def all_hidden(self) -> bool:
-        """Whether something is hidden and nothing else is pending: the one case in which exit code 2 becomes 0."""
-        return 0 < len(self.hidden) == len(self.pending) and not (self.invocations or self.deferred)
-
-    @property
     def changes_pending(self) -> bool:
         return self.applyable and not self.all_hidden
-
-    @property
-    def exit_code(self) -> int:
-        """As under `-detailed-exitcode`."""
-        return 1 if self.errored else 2 if self.changes_pending else 0
 
     @cached_property
     def totals(self) -> dict[str, int]:

@@ -3,33 +3,41 @@
 from dataclasses import replace
 
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, ListDiff, ObjectDiff, SecretDiff, nodes
-from tfwrap.plan.secrets import Secrets
+from tfwrap.plan.secrets import Secrets, SecretTexts
 from tfwrap.plan.values import Document, Secret, Unknown, Value
 
+_NO_TEXTS = SecretTexts(())
 
-def redact(diff: ObjectDiff) -> ObjectDiff:
-    """A copy in which each mask is empty. Every copy of a masked value or of its partner is masked too."""
+
+def redact(diff: ObjectDiff, elsewhere: SecretTexts = _NO_TEXTS) -> ObjectDiff:
+    """A copy in which each mask is empty. Every copy of a masked value or of its partner is masked too.
+
+    The secrets from `elsewhere` in the plan are cut out of the strings that hold them.
+    """
     partners: list[Value] = [diff.before, diff.after]
     for node in nodes(diff):
         if isinstance(node, SecretDiff) and (node.value_changes or node.inner is None):
             partners.append({node.path[-1]: Secret([node.before, node.after])})
-    redacted = _Redactor(Secrets(partners)).diff(diff, "")
+    redacted = _Redactor(Secrets(partners), elsewhere).diff(diff, "")
     assert isinstance(redacted, ObjectDiff)
     return redacted
 
 
-def without_secrets(value: Value) -> Value:
+def without_secrets(value: Value, elsewhere: SecretTexts = _NO_TEXTS) -> Value:
     if isinstance(value, Secret):
         return Secret(value.value if isinstance(value.value, Unknown) else None, value.marked)
     if isinstance(value, Document):
-        return Document(without_secrets(value.value), "")
+        return Document(without_secrets(value.value, elsewhere), "")
     if isinstance(value, dict):
-        return {name: without_secrets(item) for name, item in value.items()}
-    return list(map(without_secrets, value)) if isinstance(value, list) else value
+        return {name: without_secrets(item, elsewhere) for name, item in value.items()}
+    if isinstance(value, list):
+        return [without_secrets(item, elsewhere) for item in value]
+    return elsewhere.scrubbed(value) if isinstance(value, str) and elsewhere else value
 
 
 class _Redactor:
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, secrets: Secrets, elsewhere: SecretTexts) -> None:
+        self._elsewhere = elsewhere
         self._secrets = secrets
 
     def diff(self, diff: Diff, name: str) -> Diff:
@@ -56,4 +64,4 @@ class _Redactor:
         return replace(diff, before=old, after=new, inner=None)
 
     def _value(self, value: Value, name: str) -> Value:
-        return without_secrets(self._secrets.mask(value, name))
+        return without_secrets(self._secrets.mask(value, name), self._elsewhere)

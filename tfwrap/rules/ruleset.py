@@ -6,6 +6,8 @@ from datetime import date
 from functools import cache, cached_property
 from pathlib import Path
 
+import tomli
+
 from tfwrap.rules.kinds import KINDS
 from tfwrap.rules.model import CATALOG, Entry, Rule, RuleFile
 from tfwrap.rules.parse import parse_rules, read_rules_text
@@ -30,6 +32,11 @@ def provider_catalog(prefix: str) -> RuleFile:
 
 def catalog_for(resource_type: str) -> RuleFile:
     return provider_catalog(resource_type.partition("_")[0])
+
+
+@cache
+def _data_sources() -> dict[str, list[str]]:
+    return tomli.loads(read_rules_text(FOLDER.with_name("data_sources.toml")))
 
 
 def is_trustworthy(rule: Rule) -> bool:
@@ -70,6 +77,12 @@ class RuleSet:
         index = self._by_address[resource_type]
         wider = (number for number in index.get(None, ()) if address_matches(allow[number].address or "*", address))
         return self._select([allow[number] for number in sorted([*index.get(address, ()), *wider])], ordered, provider)
+
+    def for_read(self, data_source_type: str) -> Selection:
+        steady, local = (
+            any(glob_matches(g, data_source_type) for g in _data_sources()[k]) for k in ("steady", "local")
+        )
+        return Selection(read_traits=(steady and self.catalog_mode != "off", local))
 
     def for_output(self, name: str) -> Selection:
         return self._select(

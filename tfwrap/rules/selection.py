@@ -50,6 +50,8 @@ class LiveRules:
     ordered: tuple[Entry, ...] = ()
     vetoes: tuple[Entry, ...] = ()  # the user's annotating rules: no rule holds at their paths
     keyed: tuple[Rule, ...] = ()  # the rules that are not live, for their `key` alone
+    steady_read: bool = False  # The catalog says that no apply can change this data source's answer.
+    reads_files: bool = False  # The catalog says that this data source can read the working directory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class Selection:
 
     checked: tuple[CheckedRule, ...] = ()  # the user's, nearest first, then the catalog's
     ordered: tuple[Entry, ...] = ()
+    read_traits: tuple[bool, bool] = (False, False)  # `steady_read` and `reads_files`
 
     @cached_property
     def live(self) -> LiveRules:
@@ -67,6 +70,8 @@ class Selection:
             ordered=self.ordered,
             vetoes=tuple(rule for rule in others if rule.action == "annotate" and not rule.built_in),
             keyed=tuple(rule for rule in others if rule.key),
+            steady_read=self.read_traits[0],
+            reads_files=self.read_traits[1],
         )
 
     @cached_property

@@ -28,7 +28,7 @@ class PlanInput(NamedTuple):
     ) -> tuple[Judgement, list[str]]:
         """The judgement, with a second plan where that could hide more, and the lines to say on stderr."""
         judgement, notice = judge(self.plan, rules, text, check_values=check_values), None
-        if judgement.to_undo:
+        if judgement.knock_on_proof.to_undo:
             from tfwrap.replan.second_plan import hide_knock_ons_in_review
 
             judgement, notice = hide_knock_ons_in_review(judgement, self.saved, initialised(self.made_in))

@@ -43,7 +43,7 @@ def judge_source(session: Session, source: PlanSource, text: PlanText | None) ->
     """The judgement, after a second plan if the rules ask for one, and any lines for stderr. Raises PlanError."""
     judgement = judge(source.read(), session.rules, text)
     notice = NEWER_FORMAT if judgement.plan.newer_format else None
-    if judgement.to_undo:
+    if judgement.knock_on_proof.to_undo:
         from tfwrap.replan.second_plan import hide_knock_ons
 
         judgement, notice = hide_knock_ons(judgement, session.terraform, source.file, session.invocation)

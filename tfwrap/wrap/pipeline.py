@@ -153,9 +153,10 @@ def saved_plan(session: Session, plan_file: str) -> PlanSource:
         from tfwrap.plan.saved import read_saved_plan
 
         variables, refreshed = variables_to_repeat(invocation, session.workdir), invocation.is_on("refresh", True)
+        known = None if is_shown or invocation.positionals else refreshed
         # The environment may have changed since a shown plan was made, so its variables' defaults are needed too.
         return read_saved_plan(
-            session.terraform, plan_file, variables, refreshed=refreshed, lazily=lazily, with_defaults=is_shown
+            session.terraform, plan_file, variables, refreshed=known, lazily=lazily, with_defaults=is_shown
         )
 
     return PlanSource(read, plan_file)

@@ -1,0 +1,191 @@
+"""The graph of references in a configuration. It may hold an edge too many, and never one too few."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tfwrap.config.modules import Module
+from tfwrap.config.source import SourceError
+from tfwrap.config.syntax import Block, Body, Expression, Syntax, walk_expressions
+
+FILES, CLOCK = "(files)", "(clock)"
+# Nothing tells what a provider's function reads.
+_READS_FILES = re.compile(r"(core::)?(file\w*|templatefile|templatestring|abspath|pathexpand)|provider::.*")
+_CHANGES_ON_APPLY = re.compile(r"(core::)?(uuid|timestamp|bcrypt)")
+_GAP = rb"(?:\s|#[^\n]*\n|//[^\n]*\n|/\*.*?\*/)*"
+_STEP = re.compile(rb'%s(?:\.%s([\w\x80-\xff-]+|\*)|\[(?:"[\w -]*"|[^\[\]"#/])*\])' % (_GAP, _GAP), re.S)
+_PASSING = ("local", "var", "output", "ephemeral", "provider", "module", "(call)")
+
+
+class Node(NamedTuple):
+    """A resource, or something through which values pass, such as `local.NAME`. It stands for all its instances."""
+
+    module: tuple[str, ...]  # the names of the calls that lead to its module
+    name: str
+    attribute: str = ""  # the one attribute of a resource that is meant, if that is known
+
+    @property
+    def address(self) -> str:
+        return "".join(f"module.{call}." for call in self.module) + self.name
+
+
+class Graph:
+    """Modules are read on first use. Each method raises SourceError if it meets text that cannot be read."""
+
+    def __init__(self, read_module: Callable[[str], Module]) -> None:
+        self._read_module = read_module
+        self.module = cache(self._module)
+        self._edges = cache(lambda node: set(self._references_of(node)))
+
+    def block(self, node: Node) -> Block:
+        """The declaration of a resource or an output."""
+        if not (block := self._declaration(node)):
+            raise SourceError(f"no file declares {node.address}")
+        return block
+
+    def feeding(self, node: Node, fields: Collection[str] | None = None) -> dict[Node, int]:
+        """The nearest resources from which a value can reach these fields of a block, and FILES or CLOCK if they can.
+
+        A field "" stands for all of them. Without `fields`, all that the block waits for counts too: its provider and
+        what the calls of its modules depend on. Each result comes with the number of module calls that the way never
+        leaves, for which it therefore has the same instance as the block.
+        """
+        self.block(node)
+        pending = [(target, len(node.module)) for target in self._from_block(node, fields)]
+        depths: dict[Node, int] = {}
+        for target, depth in pending:
+            depth = min(depth, len(target.module))
+            if depth < depths.get(target, depth + 1):
+                depths[target] = depth
+                pending += [(further, depth) for further in self._edges(target)] if _passes_on(target) else []
+        return {target: depth for target, depth in depths.items() if not _passes_on(target)}
+
+    def references(self, module: tuple[str, ...], written: Iterable[Expression], owner: Block | None) -> Iterator[Node]:
+        """What the expressions name directly. `owner` is the top-level block that gives them `each`."""
+        for part in walk_expressions(written):
+            if part.kind is Syntax.UNREAD:
+                raise SourceError("an expression is nested too deeply", part.place)
+            if part.kind is Syntax.CALL:
+                yield from [Node(module, FILES)] * bool(_READS_FILES.fullmatch(part.name))
+                yield from [Node(module, CLOCK)] * bool(_CHANGES_ON_APPLY.fullmatch(part.name))
+            elif part.kind is Syntax.NAME and part.name == "each" and owner and "for_each" in owner.body.attributes:
+                yield from self.references(module, [owner.body.attributes["for_each"]], None)
+            elif part.kind is Syntax.NAME:
+                yield from self._targets(module, [part.name, *_steps_after(part)])
+
+    def _module(self, calls: tuple[str, ...]) -> Module:
+        module = self._read_module(".".join(calls))
+        for source, body in module.files.items():
+            # Of the JSON syntax, only plain settings and variables are understood.
+            is_plain = b"${" not in source.data and body.attributes.keys() <= {
+                "terraform",
+                "provider",
+                "variable",
+                "//",
+            }
+            if not body.complete or (source.name.endswith(".json") and not is_plain):
+                raise SourceError(f"tfwrap cannot parse {source.name}")
+        return module
+
+    def _declaration(self, node: Node) -> Block | None:
+        module, steps = self.module(node.module), tuple(node.name.split("."))
+        if steps[0] == "data" and steps not in module.blocks:
+            scoped = (inner for block in module.written if block.type == "check" for inner in block.body.blocks)
+            return next((inner for inner in scoped if (inner.type, *inner.labels) == steps), None)
+        return module.blocks.get(("resource", *steps)) or module.blocks.get(steps)
+
+    def _targets(self, calls: tuple[str, ...], steps: list[str]) -> Iterator[Node]:
+        """Terraform has accepted the configuration, so a name that nothing declares is that of a loop's variable."""
+        module, (root, name, *rest) = self.module(calls), [*steps[steps[0] == "resource" :], "", ""]
+        if root == "path":  # A provider may read the file that a path leads to.
+            yield Node(calls, FILES)
+        elif root == "var" or (root == "local" and name in module.locals):
+            yield Node(calls, f"{root}.{name}")
+        elif root == "module" and (call := module.blocks.get((root, name))):
+            output = _member(call, rest)
+            is_output = ("output", output) in self.module((*calls, name)).blocks
+            yield Node((*calls, name), f"output.{output}") if is_output else Node(calls, f"module.{name}")
+            yield from self.references(calls, _written(call.body, ("count", "for_each")), None)
+        elif root not in ("output", "variable", "module", "locals"):
+            name, rest = (f"{name}.{rest[0]}", rest[1:]) if root in ("data", "ephemeral") and rest else (name, rest)
+            if block := self._declaration(Node(calls, f"{root}.{name}")):
+                yield Node(calls, f"{root}.{name}", _member(block, rest))
+
+    def _references_of(self, node: Node) -> Iterator[Node]:
+        calls, module, (kind, _, name) = node.module, self.module(node.module), node.name.partition(".")
+        call = self.module(calls[:-1]).block("module", calls[-1]) if calls else None
+        if kind == "local":
+            yield from self.references(calls, [module.locals[name]], None)
+        elif kind == "var":
+            declared = module.blocks.get(("variable", name))
+            yield from self.references(calls, _written(declared.body, ["validation"]) if declared else (), None)
+            yield from self.references(calls[:-1], _written(call.body, [name]) if call else (), call)
+        elif kind == "(call)" and call:
+            yield from self.references(calls[:-1], _written(call.body, ("count", "for_each", "depends_on")), None)
+            yield Node(calls[:-1], node.name)
+        elif kind == "module":  # The whole of a module, as `depends_on` names it.
+            yield Node(inner := (*calls, name), "(call)")
+            for word, *labels in self.module(inner).blocks:
+                if word in ("resource", "data", "ephemeral", "output", "module", "variable"):
+                    yield Node(inner, ".".join({"resource": [], "variable": ["var"]}.get(word, [word]) + labels))
+            yield from (Node(inner, f"local.{local}") for local in self.module(inner).locals)
+        elif kind == "provider":  # Whichever alias is used, it is one of this type here or in a calling module.
+            blocks = (block for block in module.written if block.type == "provider" and block.labels)
+            for block in (block for block in blocks if _provider_type(module, block.labels[0]) == name):
+                yield from self.references(calls, _written(block.body), None)
+            yield from [Node(calls[:-1], node.name)] * bool(calls)
+        elif kind in ("output", "ephemeral"):
+            yield from self._from_block(node, [""] if kind == "output" else None)
+
+    def _from_block(self, node: Node, fields: Collection[str] | None) -> Iterator[Node]:
+        block = self.block(node)
+        named = None if fields is None or "" in fields else fields
+        yield from self.references(node.module, _written(block.body, named), block)
+        if fields is None:
+            yield Node(node.module, "(call)")
+        if fields is None and block.type != "output":
+            chosen = (
+                part.name for part in walk_expressions(_written(block.body, ["provider"])) if part.kind is Syntax.NAME
+            )
+            local_name = next(chosen, block.labels[0].partition("_")[0])
+            yield Node(node.module, f"provider.{_provider_type(self.module(node.module), local_name)}")
+
+
+def _passes_on(node: Node) -> bool:
+    return node.name.partition(".")[0] in _PASSING
+
+
+def _written(body: Body, names: Collection[str] | None = None) -> Iterator[Expression]:
+    """The expressions in a body, at any depth; with `names`, only those under these arguments and blocks."""
+    yield from (value for name, value in body.attributes.items() if names is None or name in names)
+    for block in body.blocks:
+        yield from _written(block.body) if names is None or block.sets in names else ()
+
+
+def _steps_after(name: Expression) -> Iterator[str]:
+    """The attributes that follow a name, with "" for an index or a splat.
+
+    They are read from the text, because the grammar takes `a + b.c` for `(a + b).c`.
+    """
+    at = name.place.end
+    while step := _STEP.match(name.place.source.data, at):
+        yield (step[1] or b"").decode(errors="replace").strip("*")
+        at = step.end()
+
+
+def _member(block: Block, steps: list[str]) -> str:
+    """The attribute or output that the steps take from a resource or a module; "" if that may be any."""
+    is_repeated = not block.body.attributes.keys().isdisjoint(("count", "for_each"))
+    return next(iter(steps[is_repeated:]), "")
+
+
+def _provider_type(module: Module, local_name: str) -> str:
+    settings = (inner for block in module.written if block.type == "terraform" for inner in block.body.blocks)
+    for required in settings:
+        if required.type == "required_providers" and (entry := required.body.attributes.get(local_name)):
+            members = {key.text: value.text for key, value in zip(entry.parts[::2], entry.parts[1::2], strict=False)}
+            return members.get("source", local_name).rpartition("/")[2].lower()
+    return local_name
