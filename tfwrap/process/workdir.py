@@ -4,8 +4,8 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-REMOTE_BACKENDS = ("cloud", "remote")
 _LOCKED = r'(?m)^provider\s+"([^"]+)"\s*\{[^}]*?^\s*version\s*=\s*"([^"]+)"'
 
 
@@ -22,27 +22,31 @@ class Workdir:
         return os.environ.get("TF_WORKSPACE") or _read(self.data_dir / "environment").strip() or "default"
 
     @cached_property
-    def backend(self) -> str | None:
-        """The initialised backend's type; None if its record cannot be read."""
+    def backend_record(self) -> dict[str, Any]:
+        """The backend's `type`, `config` and `hash` as `init` recorded them. It is empty if the record is damaged."""
         try:
             record = (self.data_dir / "terraform.tfstate").read_bytes()
-            import json  # not needed where the backend is implicit
+            import json  # This import is slow, and a folder without a record does not need it.
 
-            backend = json.loads(record).get("backend")
-            return str(backend["type"]) if backend else "local"
+            fields = json.loads(record)
+            return dict(fields.get("backend") or fields.get("state_store") or {"type": "local"})
         except (FileNotFoundError, NotADirectoryError):
-            return "local"
-        except (OSError, ValueError, AttributeError, KeyError, TypeError, RecursionError):
-            return None
+            return {"type": "local"}
+        except (OSError, ValueError, AttributeError, TypeError, RecursionError):
+            return {}
+
+    @property
+    def backend(self) -> str | None:
+        return self.backend_record.get("type")
 
     @property
     def uses_server(self) -> bool:
         """Whether the backend can run plans on a server of its own."""
-        return self.backend in REMOTE_BACKENDS
+        return self.backend in ("cloud", "remote")
 
     @property
     def backend_obstacle(self) -> str | None:
-        """Why no plan file may be asked for: the backend might turn it into a run that can be applied."""
+        """Why tfwrap must not add `-out`: an unknown backend might turn it into a run that can be applied."""
         return f"the backend's record in {self.data_dir} cannot be read" if self.backend is None else None
 
     @cached_property
@@ -57,7 +61,7 @@ class Workdir:
             return {}
 
     def locked_version(self, provider: str) -> str | None:
-        """For a source address, whatever its registry, or for a bare provider name."""
+        """The lock file's version of a provider, given by its bare name or by its source address in any registry."""
         wanted = provider.lower().split("/")[-2:]
         return next((version for source, version in self._locked if source[-len(wanted) :] == wanted), None)
 

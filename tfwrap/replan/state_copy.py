@@ -1,8 +1,11 @@
 """Planning from a private copy of a state, out of the real backend's sight."""
 
 import json
+import os
+import shutil
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -10,16 +13,17 @@ from typing import Any
 from tfwrap.errors import PlanError
 from tfwrap.plan.values import Value, to_json
 from tfwrap.planfile import archive
+from tfwrap.process.queries import Release, release
 from tfwrap.process.terraform import Terraform
 from tfwrap.process.workdir import Workdir
 from tfwrap.replan.side_plan import side_plan
 from tfwrap.replan.state_edits import StateEdit, edit_state
 
-_RECORD = "terraform.tfstate"
+_LARGEST_COPY = 1 << 20  # Only a provider's executable is larger.
 
 
 class StateCopy:
-    """The state inside a saved plan, with `edits`, behind a data folder of its own.
+    """A copy of the state inside a saved plan, with `edits` made to it.
 
     Everything is written to `folder`, which must be new and private, and which the caller removes. `terraform` runs
     in the user's working directory but sees only the copy. Raises PlanError.
@@ -30,20 +34,20 @@ class StateCopy:
     ) -> None:
         self._original, self._folder, self._lineage = plan_file, folder, str(uuid.uuid4())
         stored, refreshed = archive.states(plan_file)
-        # With the planned outputs in the copy, a real change to one would vanish.
+        # The refreshed state holds the planned outputs. If the copy kept them, a real change to one would vanish.
         state = refreshed | {"outputs": stored.get("outputs") or {}, "lineage": self._lineage}
         edit_state(state, edits)
-        if "/" in workspace:
-            raise PlanError("the workspace's name is no name for a folder")
-        state_file = folder / "workspaces" / workspace / "terraform.tfstate"
+        # Each program that a data source runs inherits these variables, so they are set only where they must be.
+        workdir = Workdir(Path(real.chdir or "."))
+        env = {} if workspace == workdir.workspace else {"TF_WORKSPACE": workspace}
         try:
-            state_file.parent.mkdir(parents=True)
-            state_file.write_text(exact_json(state), encoding="ascii")
-            has_backend = _mirror_data_dir(Workdir(Path(real.chdir or ".")).data_dir, folder / "data", state_file)
+            folder.mkdir(parents=True)
+            (folder / "state").write_text(exact_json(state), encoding="ascii")
+            if workdir.backend != "local" or os.environ.get("TF_DATA_DIR"):
+                _make_data_dir(workdir, folder / "data", release(real))
+                env["TF_DATA_DIR"] = str(folder / "data")
         except OSError as error:
             raise PlanError(f"the state cannot be copied: {error.strerror}") from None
-        self._state_flags = [] if has_backend else [f"-state={state_file}"]
-        env = {"TF_DATA_DIR": str(folder / "data"), "TF_WORKSPACE": workspace}
         self.terraform = Terraform(real.binary, real.chdir, real.signals, env)
 
     def plan(self, flags: Sequence[str]) -> str:
@@ -52,7 +56,7 @@ class StateCopy:
         It is returned only if it was made from the copy, and from the same configuration as the saved plan.
         """
         plan_file = self._folder / "plan"
-        flags = [*flags, *self._state_flags, "-refresh=false", "-lock=false"]
+        flags = [*flags, f"-state={self._folder / 'state'}", "-refresh=false", "-lock=false"]
         side_plan(self.terraform, flags, plan_file, "tfwrap is planning again without the noise", "the second plan")
         if archive.lineage(plan_file) != self._lineage:
             raise PlanError("the second plan was not made from the copy of the state")
@@ -62,7 +66,7 @@ class StateCopy:
 
 
 def exact_json(value: Any) -> str:
-    """JSON in which each Decimal keeps all its digits."""
+    """Return the value as JSON in which each Decimal keeps all its digits."""
     fence = uuid.uuid4().hex
 
     def fenced(number: Decimal) -> str:
@@ -71,27 +75,31 @@ def exact_json(value: Any) -> str:
     return json.dumps(value, default=fenced).replace(f'"{fence}', "").replace(f'{fence}"', "")
 
 
-def _mirror_data_dir(real: Path, private: Path, state_file: Path) -> bool:
-    """Link to the real folder's providers and modules, and point the backend at the copy. Returns whether there is one.
+def _make_data_dir(workdir: Workdir, private: Path, binary: Release | None) -> None:
+    """Make a data folder with the real one's modules and providers and a local backend, since only that obeys -state.
 
-    Terraform uses a recorded backend, whatever its type, as long as the record's hash is that of the configuration.
+    A nested `terraform init` may write here, so no folder is a link. The manifest leads to the modules' own folders.
     """
-    private.mkdir()
-    for entry in real.absolute().iterdir() if real.is_dir() else ():
-        if _RECORD not in entry.name:  # nor its backup or its lock
-            (private / entry.name).symlink_to(entry)
-    try:
-        record = json.loads((real / _RECORD).read_bytes())
-    except FileNotFoundError:
-        return False
-    if record.get("state_store"):
-        raise PlanError("the state is kept by a provider")
-    if not record.get("backend"):
-        return False
-    config = {"path": str(state_file), "workspace_dir": str(state_file.parent.parent)}
-    record["backend"] = {"type": "local", "config": config, "hash": record["backend"].get("hash")}
-    (private / _RECORD).write_text(json.dumps(record), encoding="ascii")
-    return True
+    (private / "modules").mkdir(parents=True)
+    (private / "environment").write_text(workdir.workspace)
+    with suppress(FileNotFoundError):
+        shutil.copy(workdir.data_dir / "modules" / "modules.json", private / "modules")
+    # `init` would unpack a provider through its link, but never writes under the host's name with its default port,
+    # which `plan` reads too. Newer releases of OpenTofu need the plain name, and leave an intact provider alone.
+    port = "" if binary and binary.is_tofu and binary.version >= (1, 10) else ":443"
+    for host in workdir.data_dir.absolute().glob("providers/*/"):
+        name = host.name if ":" in host.name else host.name + port
+        shutil.copytree(host, private / "providers" / name, copy_function=_copy_or_link)
+    if "hash" in workdir.backend_record:
+        # Terraform uses a recorded backend of any type, as long as the record's hash is that of the configuration.
+        config = {"path": None, "workspace_dir": str(private / "workspaces")}
+        backend = {"type": "local", "config": config, "hash": workdir.backend_record["hash"]}
+        (private / "terraform.tfstate").write_text(json.dumps({"version": 3, "backend": backend}))
+
+
+def _copy_or_link(source: str, target: str) -> None:
+    if os.path.exists(source):  # A link into the plugin cache may outlive a version that is no longer used.
+        (shutil.copy if os.path.getsize(source) <= _LARGEST_COPY else os.symlink)(source, target)
 
 
 def write_variable_file(values: Mapping[str, Value], folder: Path) -> list[str]:
