@@ -1,0 +1,160 @@
+"""With real binaries: no state's report is lost, no side plan writes to the data folder, no refused plan exits 0."""
+
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from tests.support import toolchain
+from tests.support.backend import serving
+from tests.support.noisy import RULE
+from tests.support.recorder import Recorder
+from tests.support.toolchain import ALL_VERSIONS, NEWEST, NEWEST_TOFU
+
+NULL = "terraform-provider-null=3.2.4"
+POOL = """
+terraform {
+  required_providers {
+    null = { source = "registry.terraform.io/hashicorp/null" }
+  }
+}
+resource "null_resource" "installed" {}
+module "vpc" { source = "./vpc" }
+resource "demo_versioned" "pool" { items = ["b", "a"] }
+resource "demo_thing" "user" { note = demo_versioned.pool.qualified_id }
+"""
+POOL_RULE = '[[allow]]\nresource = "demo_versioned"\nattribute = "items"\ncomputed = ["version", "qualified_id"]\n'
+AFTER_SECOND_PLAN = 'case "$*" in *-lock=false*)\n"%s" "$@" || exit\n%s\nexit\nesac'
+
+
+def fingerprints(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+@pytest.fixture(scope="module")
+def packed_mirror(tmp_path_factory):
+    """A provider as a registry serves it: `init` unpacks this archive over whatever stands in its place."""
+    mirror = tmp_path_factory.mktemp("mirror")
+    (package,) = toolchain.plugin_dir(NULL).glob("registry.terraform.io/hashicorp/null/*/*")
+    folder = mirror / "registry.terraform.io/hashicorp/null"
+    folder.mkdir(parents=True)
+    with zipfile.ZipFile(folder / f"terraform-provider-null_3.2.4_{package.name}.zip", "w") as archive:
+        for file in package.iterdir():
+            archive.write(file, file.name)
+        archive.writestr("LICENSE", "text")
+    return mirror
+
+
+@pytest.mark.parametrize("spec", ALL_VERSIONS)
+def test_what_the_second_plan_runs_cannot_init_the_real_data_folder(provider, make_project, packed_mirror, spec):
+    project = make_project(spec)
+    with serving() as backend:
+        project.write("main.tf", POOL + backend.config.partition("data ")[0])
+        project.write("vpc/main.tf", "")
+        project.write(".tfwrap.toml", POOL_RULE + "knock_on = true\n")
+        project.must("init", f"-plugin-dir={packed_mirror}")
+        project.must("apply", "-auto-approve")
+        project.write("../net/main.tf", POOL.partition('resource "demo')[0].replace("./vpc", "./other"))
+        project.write("../net/other/main.tf", "")
+        nested = f"""
+            du -sk "$TF_DATA_DIR" >../size
+            find "$TF_DATA_DIR/" -name LICENSE -exec touch {{}} +
+            cd ../net && "{project.binary}" init -reconfigure -plugin-dir={packed_mirror} >../log 2>&1
+            "{project.binary}" workspace new other >>../log 2>&1
+            true
+        """
+        Recorder(project, AFTER_SECOND_PLAN % (project.binary, nested))
+        before = fingerprints(project.path / ".terraform")
+        done = project.tfwrap("plan", "-detailed-exitcode")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Installed hashicorp/null" in (project.path.parent / "log").read_text().replace("registry.terraform.io/", "")
+    assert fingerprints(project.path / ".terraform") == before
+    assert int((project.path.parent / "size").read_text().split()[0]) < 1000  # The provider is not copied.
+
+
+@pytest.mark.parametrize("spec", ["terraform=1.3.9", NEWEST, NEWEST_TOFU])
+def test_with_a_local_backend_the_second_plan_has_the_users_environment(provider, make_project, spec):
+    project = make_project(spec)
+    backend = 'terraform {\n  backend "local" { path = "own.tfstate" }\n}\n'
+    project.write("main.tf", backend + POOL[POOL.index('resource "demo') :])
+    project.write(".tfwrap.toml", POOL_RULE + "knock_on = true\n")
+    for args in (["init"], ["workspace", "new", "stage"], ["apply", "-auto-approve"]):
+        project.must(*args)
+    Recorder(project, AFTER_SECOND_PLAN % (project.binary, 'echo "$TF_DATA_DIR$TF_WORKSPACE" >../inherited'))
+    before = fingerprints(project.path / ".terraform")
+    done = project.tfwrap("plan", "-detailed-exitcode")
+    assert (done.returncode, done.stderr, (project.path.parent / "inherited").read_text()) == (0, "", "\n")
+    assert fingerprints(project.path / ".terraform") == before
+
+
+SKIPPED = """
+variable "items" { default = ["b", "a"] }
+variable "note" { default = "old" }
+resource "demo_sorted" "pool" { items = var.items }
+output "note" { value = var.note }
+"""
+SKIP_RULE = '[[allow]]\nresource = "demo_sorted"\nattribute = "items"\nskip_apply = true\n'
+
+
+@pytest.fixture
+def make_skipped(provider, make_project):
+    """A project with the saved plan `saved`, which holds nothing but a skipped update."""
+
+    def make(spec, more="", flags=()):
+        project = make_project(spec)
+        project.write("main.tf", SKIPPED + more)
+        project.write(".tfwrap.toml", SKIP_RULE)
+        project.must("apply", "-auto-approve", *flags)
+        project.must("plan", "-out=saved", *flags)
+        provider.forget_calls()
+        return project
+
+    return make
+
+
+def edit_state(project, name="terraform.tfstate", **fields):
+    project.write(name, json.dumps(json.loads((project.path / "terraform.tfstate").read_text()) | fields))
+
+
+def assert_refused_as_by_terraform(project, *flags):
+    bare, wrapped = (call("apply", "-no-color", *flags, "saved") for call in (project.bare, project.tfwrap))
+    assert (bare.returncode, wrapped.returncode, wrapped.stdout) == (1, 1, bare.stdout)
+    assert wrapped.stderr.partition("\n")[2] == bare.stderr
+
+
+@pytest.mark.parametrize("spec", ALL_VERSIONS)
+def test_skip_apply_leaves_a_stale_plan_to_terraform_and_asks_without_sending(make_skipped, provider, spec):
+    project = make_skipped(spec)
+    before = fingerprints(project.path)
+    done = project.tfwrap("apply", "-parallelism=3", "saved")
+    assert (done.returncode, done.stderr, provider.sent(), fingerprints(project.path)) == (0, "", [], before)
+    edit_state(project, serial=99)
+    assert_refused_as_by_terraform(project)
+
+
+def test_skip_apply_leaves_every_other_refused_plan_to_terraform(make_skipped, make_project, provider):
+    project = make_skipped(NEWEST)
+    edit_state(project, "other.tfstate", lineage="another")
+    assert_refused_as_by_terraform(project, "-state=other.tfstate")
+    project.must("workspace", "new", "other")
+    assert_refused_as_by_terraform(project)
+    project.must("workspace", "select", "default")
+    assert_refused_as_by_terraform(make_project("terraform=1.10.3"))
+    project.write("null.tf", 'provider "null" {}')
+    project.must("init", f"-plugin-dir={toolchain.plugin_dir(NULL)}")
+    (project.path / "null.tf").unlink()
+    assert_refused_as_by_terraform(project)
+    assert provider.sent() == []
+
+
+@pytest.mark.parametrize("spec", [NEWEST, NEWEST_TOFU])
+def test_skip_apply_accepts_a_saved_plan_only_with_the_variables_that_terraform_would(make_skipped, provider, spec):
+    flags = ["-var", "token=t", "-var", "note=new"]
+    more = 'variable "token" { ephemeral = true }\n'
+    project = make_skipped(spec, more, flags)
+    project.write("same.tfvars", 'note = "new"\n')
+    done = project.tfwrap("apply", *flags[:2], "-var-file=same.tfvars", "saved")
+    assert (done.returncode, done.stderr, provider.sent()) == (0, "", [])
+    assert_refused_as_by_terraform(project, *flags[:2], "-var", "note=other")
+    assert_refused_as_by_terraform(project)
