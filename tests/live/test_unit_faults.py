@@ -1,14 +1,12 @@
 """With real binaries: no state's report is lost, no side plan writes to the data folder, no refused plan exits 0."""
 
 import json
-import shutil
 import zipfile
 
 import pytest
 
 from tests.support import toolchain
 from tests.support.backend import serving
-from tests.support.noisy import RULE
 from tests.support.recorder import Recorder
 from tests.support.toolchain import ALL_VERSIONS, NEWEST, NEWEST_TOFU
 
@@ -158,3 +156,87 @@ def test_skip_apply_accepts_a_saved_plan_only_with_the_variables_that_terraform_
     assert (done.returncode, done.stderr, provider.sent()) == (0, "", [])
     assert_refused_as_by_terraform(project, *flags[:2], "-var", "note=other")
     assert_refused_as_by_terraform(project)
+
+
+VALUE = 'variable "v" { default = "old" }\noutput "v" { value = var.v }\n'
+CHANGE = "-var=v=new"
+
+
+def results(project, folder="../reports"):
+    """Each unit's name in the combined report, without the folder's, and whether it has changes or failed."""
+    units = json.loads(project.tfwrap("review", folder, "--format", "json", env={"TFWRAP_REPORT": ""}).stdout)["units"]
+    assert not any("state" in unit for unit in units)
+    return {unit["name"].replace("project", "").strip(" ()/"): unit.get("changes_pending", "failed") for unit in units}
+
+
+@pytest.mark.parametrize("target", ["../reports/", "../shared.json"])
+def test_one_data_folder_that_is_initialised_for_two_states_keeps_both_reports(make_project, target):
+    project = make_project(NEWEST)
+    project.write("main.tf", VALUE + 'terraform {\n  backend "local" {}\n}\n')
+    project.write("terragrunt.hcl", "")  # Only Terragrunt's units share a report file.
+    project.env["TFWRAP_REPORT"] = target
+    Recorder(
+        project, 'case "$*" in *v=die*) until grep -rqs "not analyse" ../re* ../sh*; do :; done; kill -9 $PPID; esac'
+    )
+
+    def select(name):
+        project.must("init", "-reconfigure", f"-backend-config=path={name}")
+
+    for name, flags in (("prod", [CHANGE]), ("dev", [])):
+        select(name)
+        project.must("apply", "-auto-approve")
+        project.tfwrap("plan", f"-out=../{name}.plan", *flags)
+    assert results(project, target) == {"prod": True, "dev": False}
+    project.tfwrap("show", "../prod.plan")
+    project.tfwrap("plan", "-var=v=die")
+    assert results(project, target) == {"prod": True, "dev": "failed"}
+    project.tfwrap("review", "../dev.plan")
+    select("prod")
+    project.tfwrap("plan", "-var=undeclared=1")
+    project.tfwrap("plan", "-json", "-state", "third")
+    assert results(project, target) == {"prod": "failed", "dev": False, "third": "failed"}
+
+
+@pytest.mark.parametrize("spec", ALL_VERSIONS)
+def test_a_saved_plan_replaces_the_report_of_its_own_backend_and_names_no_credential(make_project, spec):
+    project = make_project(spec)
+    project.write("main.tf", VALUE + 'terraform {\n  backend "http" {}\n}\n')
+    project.env["TFWRAP_REPORT"] = "../reports/"
+    with serving() as backend:
+        for name in ("prod", "dev"):
+            address = f"address=http://me:s3cr3t@127.0.0.1:{backend.server_port}/{name}"
+            project.must("init", "-reconfigure", f"-backend-config={address}", "-backend-config=password=s3cr3t")
+            project.tfwrap("plan", f"-out={name}")
+        assert project.tfwrap("show", "prod").stderr == ""
+    files = list((project.path.parent / "reports").iterdir())
+    assert (len(files), list(results(project).values())) == (2, [True, True])
+    assert not any("s3cr3t" in file.name + file.read_text() for file in files)
+
+
+def test_saved_plans_of_workspaces_and_of_state_flags_keep_their_own_reports(make_project):
+    project = make_project(NEWEST_TOFU)
+    project.write("main.tf", VALUE)
+    project.env["TFWRAP_REPORT"] = "../reports/"
+    for name, flags in (("a", [CHANGE]), ("b", [])):
+        project.must("apply", "-auto-approve", f"-state={name}.tfstate")
+        project.must("plan", f"-state={name}.tfstate", f"-out={name}", *flags)
+    project.must("workspace", "new", "prod")
+    project.tfwrap("plan", "-out=c")
+    project.must("workspace", "select", "default")
+    for command, name in (("show", "a"), ("review", "b"), ("review", "c")):
+        project.tfwrap(command, name)
+    assert results(project) == {"a": True, "b": False, "workspace prod": True}
+
+
+def test_a_saved_plan_counts_once_only_if_the_json_beside_it_gives_the_same_report(make_project):
+    project = make_project(NEWEST)
+    project.write("main.tf", VALUE)
+    project.must("apply", "-auto-approve")
+    project.write("../plans/prod.json", "")
+    project.must("plan", "-out=../plans/prod.tfplan")
+    clean = project.must("show", "-json", "../plans/prod.tfplan").stdout
+    project.write("../plans/prod.json", clean)
+    assert results(project, "../plans") == {"../plans/prod.json": False}
+    project.must("plan", "-out=../plans/prod.tfplan", CHANGE)
+    project.write("../plans/prod.json", clean)
+    assert sorted(results(project, "../plans").values()) == [False, True]

@@ -1,16 +1,22 @@
 """`tfwrap review` over many plans, folders and stored reports."""
 
+import base64
+import hashlib
 import json
 import os
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.corpus import CORPUS, text_of
 from tests.support.plans import plan, resource
+from tfwrap.process.workdir import Workdir
+from tfwrap.units.report_targets import ReportTargets
+from tfwrap.units.reports import write_failure
 
 NOISY, REAL, CLEAN = "google-router-ranges-reorder", "google-router-range-widened", "builtin-no-changes"
 RULE = text_of(NOISY, "rules.toml")
@@ -131,7 +137,9 @@ def test_other_files_are_passed_over_and_a_plan_counts_once(cli, repo, tmp_path)
         with zipfile.ZipFile(folder / name, "w") as archive:
             archive.writestr(member, "")
     os.utime(folder / "tfplan.tfplan", (0, 0))
-    assert rows(cli("review", "plans", "plans/app")) == [("app", "no changes")]
+    done = cli("review", "plans", "plans/app")
+    assert rows(done) == [("app", "no changes")]
+    assert done.stderr.startswith("tfwrap: only tfplan.json is reviewed for plans/app/tfplan.tfplan, because ")
     os.utime(folder / "tfplan.tfplan", (2**32, 2**32))  # The JSON is now that of an older plan.
     assert rows(cli("review", "plans")) == [("app (tfplan.tfplan)", "FAILED"), ("app (tfplan.json)", "no changes")]
 
@@ -152,7 +160,9 @@ def test_stored_reports_combine_as_their_plans_do(cli, repo, tmp_path, monkeypat
         repo(name, *unit)
     expected = [cli("review", "plans", "--format", form).stdout for form in ("text", "json", "markdown")]
     monkeypatch.setenv("TFWRAP_REPORT", "reports/new/")
-    cli("-chdir=dev", "review", CORPUS / REAL / "plan.json")  # replaced below
+    repo("dev", REAL)
+    cli("-chdir=dev", "review", "../plans/dev/tfplan.json")  # replaced below
+    repo("dev", CLEAN)
     for name in units:
         cli(f"-chdir={name}", "review", f"../plans/{name}/tfplan.json")
     assert [cli("review", "reports", "--format", form).stdout for form in ("text", "json", "markdown")] == expected
@@ -173,7 +183,7 @@ def test_a_shared_file_is_clean_only_when_all_its_units_are(cli, repo, tmp_path,
 
     def report_after(unit, case):
         repo(unit, case)
-        cli(f"-chdir={unit}", "review", CORPUS / case / "plan.json")
+        cli(f"-chdir={unit}", "review", f"../plans/{unit}/tfplan.json")
         return (tmp_path / name).read_text()
 
     def is_clean(report):
@@ -188,6 +198,69 @@ def test_a_shared_file_is_clean_only_when_all_its_units_are(cli, repo, tmp_path,
     report_after("prod", REAL)
     (tmp_path / name).unlink()
     assert "prod" not in report_after("dev", CLEAN)
+
+
+@pytest.mark.parametrize("target", ["reports/", "report.json", "report.md"])
+def test_json_does_not_name_its_state_so_only_the_same_file_replaces_its_report(cli, tmp_path, monkeypatch, target):
+    (tmp_path / "terragrunt.hcl").touch()
+    monkeypatch.setenv("TFWRAP_REPORT", target)
+    for name, case in (("dev.json", REAL), ("prod.json", REAL), ("dev.json", CLEAN)):
+        shutil.copy(CORPUS / case / "plan.json", tmp_path / name)
+        cli("review", name)
+    for case in (REAL, CLEAN):
+        cli("review", "-", stdin=text_of(case, "plan.json"))
+    report = (tmp_path / target).read_text() if target.endswith(".md") else cli("review", target).stdout
+    assert "4 units: 2 with changes, 2 without changes." in report
+    assert f"{tmp_path.name} (prod.json)" in report
+
+
+def test_a_folder_of_the_last_release_opens_and_its_reports_are_replaced(cli, tmp_path, monkeypatch):
+    key = hashlib.sha256(bytes(tmp_path)).hexdigest()[:16]
+    old = {"version": 1, "name": "app", "error": "planning failed", "diagnostics": [], "drawn": {"text": "old\n"}}
+    (tmp_path / "reports").mkdir()
+    (tmp_path / f"reports/app.{key}.json").write_text(json.dumps(old))
+    assert rows(cli("review", "reports")) == [("app", "FAILED")]
+    monkeypatch.setenv("TFWRAP_REPORT", "reports/")
+    write_failure(ReportTargets(Workdir(Path()), ["plan"]), "a later failure")
+    assert ["a later failure" in path.read_text() for path in (tmp_path / "reports").iterdir()] == [True]
+
+
+CACHE = f".terragrunt-cache/{'u' * 27}/{'s' * 27}"
+
+
+@pytest.mark.parametrize(
+    ("name", "encode"),
+    [
+        ("tfplan.prod", str.encode),
+        ("sorted.txt", lambda text: json.dumps(json.loads(text), sort_keys=True, indent=2).encode()),
+        ("padded", lambda text: b"\r\n" * 100 + text.encode()),
+        ("powershell.out", lambda text: text.encode("utf-16")),
+        (".terraform/tfplan.json", str.encode),
+        (f"{CACHE}/tfplan.json", str.encode),
+        ("../../elsewhere/tfplan.json", str.encode),
+    ],
+)
+def test_no_readable_plan_is_passed_over(cli, repo, tmp_path, name, encode):
+    repo("app", CLEAN)
+    folder = tmp_path / "plans/app"
+    for made in (tmp_path / "elsewhere", (folder / name).parent):
+        made.mkdir(parents=True, exist_ok=True)
+    (folder / "linked").symlink_to(tmp_path / "elsewhere")
+    (folder / "loop").symlink_to(folder.parent)
+    (folder / name).write_bytes(encode(text_of(REAL, "plan.json")))
+    assert [result for _, result in rows(cli("review", "plans"))] == ["changes", "no changes"]
+
+
+def test_downloads_and_the_copies_in_terragrunts_cache_are_no_units(cli, repo, tmp_path):
+    repo("app", CLEAN)
+    digest = base64.urlsafe_b64encode(hashlib.sha1(bytes(tmp_path / "app")).digest()).decode().rstrip("=")
+    cache = f"app/.terragrunt-cache/{digest}/{'s' * 27}"
+    files = {f"{folder}/tfplan.json": text_of(CLEAN, "plan.json") for folder in ("app", cache)}
+    files |= {f"{cache}/.terraform/modules/m/plan.json": text_of(REAL, "plan.json"), f"{cache}/template.json": "{"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert rows(cli("review", "app")) == [("app", "no changes")]
 
 
 def test_without_terragrunt_each_plan_overwrites_the_file(cli, tmp_path, monkeypatch):

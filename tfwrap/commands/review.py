@@ -26,7 +26,7 @@ from tfwrap.units.inputs import open_plan, read_text_input
 from tfwrap.units.many_plans import ManyPlans
 from tfwrap.units.plan_folders import FileKind, file_kind
 from tfwrap.units.report_targets import ReportTargets
-from tfwrap.units.reports import write_combined, write_failure, write_reports
+from tfwrap.units.reports import report_name, write_combined, write_failure, write_reports
 from tfwrap.units.rule_loading import load_rules
 
 
@@ -66,11 +66,12 @@ def review(workdir: Workdir, /, names: tuple[str, ...], **given: Any) -> int:
 def _review_one(workdir: Workdir, name: str, options: ReviewOptions, targets: ReportTargets) -> int:
     if name == options.text_name == "-":
         raise click.UsageError("only one of PLAN and --text can be standard input")
+    targets.plan_name = name
     log = read_text_input(options.text_name, workdir) if options.text_name else None
     try:
         with no_garbage_collection():
             judgement, notices = _judge(workdir, name, log, options)
-            report, text = replace(judgement.report, unit=targets.unit_name), judgement.text
+            report, text = replace(judgement.report, unit=report_name(targets)), judgement.text
             if options.form != "text":
                 output = json_report(report) if options.form == "json" else markdown_report(report, text)
             elif log is None:
@@ -130,5 +131,5 @@ def no_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()  # or the next collection would walk all that was built meanwhile
+        gc.freeze()  # Otherwise the next collection would walk all that was built meanwhile.
         gc.enable()

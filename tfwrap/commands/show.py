@@ -14,7 +14,7 @@ def run(session: Session) -> int | Handover:
     operands = [*invocation.positionals, *invocation.values("plan")]
     if len(operands) != 1 or operands[0].startswith("-") or not _is_saved_plan(session, operands[0]):
         raise NotWrappableError
-    session.stale_report.is_due = True
+    session.stale_report.is_due, session.reports.plan_name = True, operands[0]
     try:
         session.read_rule_files()
     except RulesError as error:
@@ -31,7 +31,7 @@ def run(session: Session) -> int | Handover:
 
 
 def _is_saved_plan(session: Session, name: str) -> bool:
-    """False for a state file, which `show` takes too, and for what cannot be read twice."""
+    """`show` also takes a state file. A pipe does not count either, because a plan is read twice."""
     path = session.workdir.path / name
     try:
         if not path.is_file():

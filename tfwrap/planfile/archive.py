@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from tfwrap.address import write_address
 from tfwrap.errors import PlanError
 from tfwrap.planfile.message import read_message
+from tfwrap.planfile.packed import unpack
 
 _CONFIGURATION, _MODULE = "tfconfig/", "tfconfig/m-"
 
@@ -53,6 +54,13 @@ def lineage(plan_file: Path) -> str:
     """The lineage of the state from which the plan was made."""
     with _opened(plan_file) as archive:
         return str(json.loads(archive.read("tfstate"))["lineage"])
+
+
+def backend(plan_file: Path) -> tuple[str, dict[str, Any], str]:
+    """The type, settings and workspace of the backend that the plan was made with. The settings may hold secrets."""
+    with _opened(plan_file):
+        saved = read_message(plan_file).backend
+        return saved.type.decode(), dict(unpack(saved.settings.packed).raw), saved.workspace
 
 
 def configuration(plan_file: Path) -> dict[Path, bytes]:

@@ -61,7 +61,7 @@ _MESSAGES = {
         7: "before_identity Value",
         8: "after_identity Value",
     },
-    "Backend": {1: "type bytes", 2: "settings bytes", 3: "workspace string"},
+    "Backend": {1: "type bytes", 2: "settings Value", 3: "workspace string"},
     "Output": {1: "name string", 2: "change Change", 3: "sensitive bool"},
     "Variable": {1: "name string", 2: "value Value"},
     "Relevant": {1: "address string", 2: "path Path"},

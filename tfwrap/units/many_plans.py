@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections import Counter
+import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,15 @@ from tfwrap.settings import named_files
 from tfwrap.units.inputs import open_plan
 from tfwrap.units.plan_folders import FileKind, file_kind, files_in, is_named_as_plan, unit_named, unit_of_plan
 from tfwrap.units.rule_loading import load_rules
+from tfwrap.units.shared_report import STATE_LABEL, named_apart
+from tfwrap.units.terragrunt import cache_around
 from tfwrap.units.unit import Unit, find_unit, without_workspace
 
 _RUN_FAULTS = {
     "failed": "Terragrunt reports that it failed; read its log",
     "early exit": "Terragrunt did not run it, because a unit that it depends on failed",
 }
+_NO_FILE = "Terragrunt ran it, but it left no plan or report here"
 
 
 @dataclass
@@ -34,48 +38,55 @@ class ManyPlans:
     refreshed: bool
     forms: Collection[str]
     style: Style
-    _runs: list[dict[str, Any]] = field(default_factory=list)
-    _units_of_folders: dict[tuple[Path, int], Unit | None] = field(default_factory=dict)
-    _strays: list[str] = field(default_factory=list)
 
     def review(self, names: Sequence[str]) -> Combined:
         """`names` are files and folders, relative to the working directory."""
-        self._here = find_unit(self.workdir.path)
-        units: list[tuple[UnitReport, str]] = []
-        seen: set[str] = set()
-        for name in names:
-            files = list(self._files(Path(name)))
+        self._here, self._unit_of_plan = find_unit(self.workdir.path), cache(unit_of_plan)
+        self._runs: list[dict[str, Any]] = []
+        self._strays: list[str] = []  # the names of the plans whose unit is unknown
+        self._reports: dict[Path, list[UnitReport]] = {}  # by file, with the links in its folder's path resolved
+        for name in map(Path, names):
+            given = self.workdir.path / name
+            files = list(files_in(given)) if (is_folder := os.path.isdir(given)) else [(given, file_kind(given))]
             if not files:
-                units.append((failed_unit(name, "this folder holds no plan and no report of tfwrap's"), name))
-            for path, kind, below in files:
-                if (real := os.path.realpath(self.workdir.path / path)) not in seen:
-                    seen.add(real)
-                    units += [(unit, path.name) for unit in self._read(path, kind, below)]
+                self._reports[given] = [failed_unit(str(name), "this folder holds no plan and no report of tfwrap's")]
+            for path, kind in files:
+                self._add(name / path.relative_to(given), kind, path.parent.relative_to(given) if is_folder else Path())
         if self._strays and not (self.config or named_files()):
             more = f" and {len(self._strays) - 1} more" * (len(self._strays) > 1)
             warn(f"found no unit for {self._strays[0]}{more}, so only the rules that reach every unit apply")
-        missing = list(self._missing([unit for unit, _ in units]))
-        if not units and not missing:
+        # Several plans of one unit all count, since nothing shows which is the last.
+        units = [
+            replace(unit, fields={STATE_LABEL: path.name} | unit.fields)
+            for path, reports in self._reports.items()
+            for unit in reports
+        ]
+        if not (units := [*named_apart(units), *self._missing(units)]):
             raise TfwrapError("found no plan and no report of tfwrap's")
-        return Combined([*_named_apart(units), *missing])
+        return Combined(units)
 
-    def _files(self, name: Path) -> Iterator[tuple[Path, FileKind, Path]]:
-        """Each file as the user would name it, its kind, and its folder's path below the one that was given."""
-        path = self.workdir.path / name
-        if not os.path.isdir(path):
-            yield name, file_kind(path), Path()
+    def _add(self, path: Path, kind: FileKind, below: Path) -> None:
+        """Read a file, and keep its reports unless it only repeats another. `below` is its folder's path in the review.
+
+        A saved plan is read even if JSON of the same name lies beside it, since that JSON may be of another plan.
+        """
+        file = Path(os.path.realpath((self.workdir.path / path).parent), path.name)
+        if file in self._reports:
             return
-        for found, kind in files_in(path):
-            yield name / found.relative_to(path), kind, found.relative_to(path).parent
+        names = (f"{path.name}.json", re.sub(r"\.(tfplan|plan|out|bin)$", ".json", path.name))
+        twin = next((file.with_name(name) for name in names if self._reports.get(file.with_name(name))), None)
+        found = self._read(path, kind, below, path.with_name(twin.name) if twin else path)
+        if twin and found and "error" in found[0].fields and os.path.getmtime(twin) >= os.lstat(file).st_mtime:
+            warn(f"only {twin.name} is reviewed for {path}, because {found[0].fields['error']}")
+        elif not ((twin or cache_around(file)) and found in self._reports.values()):
+            self._reports[file] = found
 
-    def _read(self, path: Path, kind: FileKind, below: Path) -> list[UnitReport]:
-        place = (self.workdir.path / path).parent, len(below.parts)
-        if place not in self._units_of_folders:
-            self._units_of_folders[place] = unit_of_plan(*place, self._here)
-        unit = self._units_of_folders[place]
+    def _read(self, path: Path, kind: FileKind, below: Path, namesake: Path) -> list[UnitReport]:
+        """Return the file's reports. `namesake` is the file itself, or the JSON whose name and rules it shares."""
+        unit = self._unit_of_plan((self.workdir.path / path).parent, len(below.parts), self._here)
         # A name such as tfplan.json leaves it to the folder to say whose plan it is.
-        named_by = (below if below.parts else path.parent) if is_named_as_plan(path) else Path()
-        name = unit.name if unit else str(named_by if named_by.parts else path)
+        named_by = (below if below.parts else path.parent) if is_named_as_plan(namesake) else Path()
+        name = unit.name if unit else str(named_by if named_by.parts else namesake)
         try:
             if kind not in (FileKind.REPORT, FileKind.RUN):
                 return [self._judge(path, name, unit, is_stray=not unit and bool(below.parts or named_by.parts))]
@@ -84,14 +95,15 @@ class ManyPlans:
                 self._runs += content
                 return []
             return [stored_unit(stored, name) for stored in content.get("units") or [content]]
-        except TfwrapError as error:
-            return [failed_unit(name, str(error))]
-        except Exception as error:  # A bug that one plan brings out must not cost the report of all the others.
+        except Exception as error:  # Even a bug that one plan brings out must not cost the report of all the others.
             return [failed_unit(name, describe(error))]
 
     def _judge(self, path: Path, name: str, unit: Unit | None, *, is_stray: bool) -> UnitReport:
-        """A plan that lies loose is taken for the working directory's, as a single one is. A stray is some other's."""
-        self._strays += [name] * is_stray
+        """Judge a plan under its unit's rules or, if it has no unit, under those of the working directory.
+
+        A stray plan's path shows that it belongs to some other unit, so it gets only the rules that reach every unit.
+        """
+        self._strays += [name] * (is_stray and name not in self._strays)
         home = Workdir(unit.folder if unit else self._here.folders_up[-1] if is_stray else self.workdir.path)
         rules = load_rules(home, self.config, for_any_unit=is_stray)
         judgement, notices = open_plan(str(path), self.workdir, refreshed=self.refreshed, made_in=home).judged(rules)
@@ -100,27 +112,12 @@ class ManyPlans:
         return unit_report(replace(judgement.report, unit=name), None, self.forms, self.style)
 
     def _missing(self, units: list[UnitReport]) -> Iterator[UnitReport]:
-        """The units of Terragrunt's run that left nothing to read, or failed without a report that says so."""
-        endings: dict[str, set[State]] = {}
-        named: dict[str, set[State]] = {}
-        for unit in units:
-            steps = without_workspace(unit.name).split("/")
-            named.setdefault("/".join(steps), set()).add(unit.state)
-            for start in range(len(steps)):
-                endings.setdefault("/".join(steps[start:]), set()).add(unit.state)
+        """Yield a failure for each unit of Terragrunt's run that left nothing to read, or no report of its failure."""
+        named = [(without_workspace(unit.name), unit.state) for unit in units]
         for run in self._runs:
-            # Its names lead from where Terragrunt was started. Without the checkout, they only end ours.
+            # Terragrunt's names lead from where it was started. Without the checkout, only their ends can be compared.
             found, result = unit_named(Path(str(run["Name"])), self._here), str(run["Result"])
             name = found.name if found else str(run["Name"])
-            states = (named if found else endings).get(name, set())
+            states = {state for other, state in named if other == name or (not found and other.endswith(f"/{name}"))}
             if result != "excluded" and State.FAILED not in states and not (result == "succeeded" and states):
-                yield failed_unit(
-                    name, _RUN_FAULTS.get(result, "Terragrunt ran it, but it left no plan or report here")
-                )
-
-
-def _named_apart(units: list[tuple[UnitReport, str]]) -> Iterator[UnitReport]:
-    """Several plans of one unit all count, since nothing shows which is the last. Each is named with its file."""
-    uses = Counter(unit.name for unit, _ in units)
-    for unit, file in units:
-        yield replace(unit, name=f"{unit.name} ({file})") if uses[unit.name] > 1 else unit
+                yield failed_unit(name, _RUN_FAULTS.get(result, _NO_FILE))

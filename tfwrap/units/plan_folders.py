@@ -5,105 +5,98 @@ import os
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from tfwrap.errors import PlanError
 from tfwrap.plan.json_text import check_size
 from tfwrap.units.rule_files import PROJECT_FILE
-from tfwrap.units.terragrunt import NEVER_UNITS, cache_around
+from tfwrap.units.terragrunt import cache_around
 from tfwrap.units.unit import Unit, find_unit
 
 _PLAN_NAME = re.compile(r"(.*\.)?(tf)?plan(\.(json|out|bin))?")
 _UNIT_FILES = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl", PROJECT_FILE)
-# The JSON of a plan, a plan that OpenTofu has encrypted, and a saved cloud plan
+_DOWNLOADS = ("/.git", "/node_modules", "/.terraform/modules", "/.terraform/providers")
+# These keys mark the JSON of a plan, a plan that OpenTofu has encrypted, and a saved cloud plan.
+_PLAN_KEYS = {"format_version", "encrypted_data", "remote_plan_format"}
 _PLAN_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(format_version"|meta":\{"key_provider|remote_plan_format")')
-_HEAD_BYTES = 64
 
 
 class FileKind(Enum):
-    PLAN = auto()  # or what should have been one
+    PLAN = auto()
+    SUSPECT = auto()  # Only its name suggests a plan. It is read as one, so that a broken plan is reported.
     REPORT = auto()  # tfwrap's own JSON
     RUN = auto()  # the JSON of Terragrunt's --report-file
     OTHER = auto()
 
 
 def file_kind(path: Path) -> FileKind:
-    """A file that may be a broken plan counts as a plan, so that it is reported and not passed over."""
-    named_as_plan = FileKind.PLAN if is_named_as_plan(path) else FileKind.OTHER
+    """Tell the kind from the content. The name counts only where the content is of no known kind."""
+    unknown = FileKind.SUSPECT if is_named_as_plan(path) else FileKind.OTHER
     try:
         if path.exists() and not path.is_file():  # A pipe can be read only once.
-            return named_as_plan
+            return unknown
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
+            head = file.read(1024)
+        # Even an archive that is cut short starts with the name of its first member.
         if head.startswith(b"PK"):
-            with zipfile.ZipFile(path) as archive:
-                return FileKind.PLAN if "tfplan" in archive.namelist() else named_as_plan
-        if _PLAN_START.match(head):
-            return FileKind.PLAN
-        if path.suffix.lower() != ".json":
-            return named_as_plan
+            return FileKind.PLAN if head[30:36] == b"tfplan" or zipfile.Path(path, "tfplan").exists() else unknown
+        if _PLAN_START.match(head):  # An encrypted state starts as an encrypted plan does.
+            return unknown if ".tfstate" in path.suffixes else FileKind.PLAN
+        if path.suffix.lower() != ".json" and head.lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")[:1] not in (b"{", b"["):
+            return unknown
         check_size(path.stat().st_size)
         content = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError, PlanError, zipfile.BadZipFile):
-        return FileKind.PLAN if path.suffix.lower() == ".json" or _starts_as_saved_plan(path) else named_as_plan
+        return FileKind.SUSPECT if path.suffix.lower() == ".json" else unknown
     if isinstance(content, list):
         is_run = content and all(isinstance(run, dict) and {"Name", "Result"} <= run.keys() for run in content)
-        return FileKind.RUN if is_run else named_as_plan
-    keys = content.keys() if isinstance(content, dict) else ()
-    if "version" in keys and ("changes_pending" in keys or "error" in keys):
+        return FileKind.RUN if is_run else unknown
+    keys = set(content) if isinstance(content, dict) else set()
+    if "version" in keys and keys & {"changes_pending", "error"}:
         return FileKind.REPORT
-    return (
-        FileKind.PLAN
-        if any(key in keys for key in ("format_version", "encrypted_data", "remote_plan_format"))
-        else named_as_plan
-    )
+    return FileKind.PLAN if keys & _PLAN_KEYS else unknown
 
 
 def is_named_as_plan(path: Path) -> bool:
     return _PLAN_NAME.fullmatch(path.name) is not None
 
 
-def _starts_as_saved_plan(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        return file.read(36)[30:] == b"tfplan"  # the name of the archive's first member
-    return False
-
-
 def files_in(folder: Path) -> Iterator[tuple[Path, FileKind]]:
-    """All that a review reads under a folder. A folder that cannot be listed comes as a plan, to fail as one."""
+    """Yield the plans and reports under a folder, with JSON files first in each. Links to folders are followed.
+
+    A folder that cannot be listed is yielded as a plan, so that it is reported as one that cannot be read.
+    """
     unlisted: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=unlisted.append):
-        folders[:] = sorted(set(folders) - set(NEVER_UNITS))
-        kinds = {path: file_kind(path) for name in sorted(names) if not _is_output(path := Path(parent, name))}
-        for path, kind in kinds.items():
-            if kind is not FileKind.OTHER and not _has_twin_in_json(path, kinds):
+    visited = {os.path.realpath(folder)}
+    for parent, folders, names in os.walk(folder, onerror=unlisted.append, followlinks=True):
+        real = {os.path.realpath(Path(parent, name)): name for name in sorted(folders, reverse=True)}
+        folders[:] = sorted(name for at, name in real.items() if at not in visited and not at.endswith(_DOWNLOADS))
+        visited.update(real)
+        # Terragrunt's cache also holds copies of the unit's reports, and any JSON that its module ships.
+        in_cache = cache_around(Path(parent)) != cache_around(folder)
+        passed_over = set(FileKind) - {FileKind.PLAN} if in_cache else {FileKind.OTHER}
+        for name in sorted(names, key=lambda name: (not name.endswith(".json"), name)):
+            if not _is_output(path := Path(parent, name)) and (kind := file_kind(path)) not in passed_over:
                 yield path, kind
     yield from ((Path(error.filename), FileKind.PLAN) for error in unlisted)
 
 
 def _is_output(path: Path) -> bool:
-    """As in `tfwrap review plans/ >plans/all.json`."""
+    """Whether the file is this process's stdout, as in `tfwrap review plans/ >plans/all.json`."""
     try:
         return os.path.samestat(path.stat(), os.fstat(1))
     except OSError:
         return False
 
 
-def _has_twin_in_json(path: Path, kinds: dict[Path, FileKind]) -> bool:
-    twins = {path.with_suffix(".json"), path.with_name(f"{path.name}.json")} - {path}
-    with suppress(OSError):
-        return any(kinds.get(twin) is FileKind.PLAN and twin.stat().st_mtime >= path.stat().st_mtime for twin in twins)
-    return False
-
-
 def unit_of_plan(holder: Path, depth: int, here: Unit) -> Unit | None:
-    """The folder that holds a plan if that is a unit, or else the unit that the end of its path mirrors.
+    """Return the unit of a plan that lies in the folder `holder`, or None if there is no telling.
 
-    The mirror must match at least `depth` names. Terragrunt's --json-out-dir and --out-dir are such mirrors.
+    If that folder is no unit, its path may end as a unit's does, in at least `depth` names. Terragrunt's
+    --json-out-dir and --out-dir write such paths.
     """
-    folder = Path(os.path.realpath(holder))
+    folder = Path(os.path.realpath(holder).removesuffix("/.terraform"))
     if cache_around(folder) or _is_unit(folder):
         return find_unit(folder)
     names = folder.parts[1:]

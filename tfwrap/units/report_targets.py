@@ -2,53 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from tfwrap import settings
 from tfwrap.errors import TfwrapError
+from tfwrap.process.arguments import makes_plan
 from tfwrap.process.workdir import Workdir
-from tfwrap.units.unit import Unit, find_unit, with_workspace
-
-REASON = "tfwrap did not analyse this plan"
-
-
-class StaleReport:
-    """The unit's report from before this call. It is voided once, before any new report is written.
-
-    Drawing a report takes many imports, so that is done while Terraform runs, or else when the call ends.
-    """
-
-    def __init__(self, chdir: str | None, *, is_due: bool) -> None:
-        self.is_due = is_due  # whether this call makes or shows a plan, and has not yet voided the report
-        self._chdir = chdir
-
-    def void(self) -> None:
-        if self.is_due:
-            self.is_due = False
-            _void_report(self._chdir)
-
-
-def _void_report(chdir: str | None) -> None:
-    """Put a failure in the place of the unit's report, which stands unless this run writes one. Never raises.
-
-    Where units share the target, the failure is written even at first, so that a unit that is killed is not missed.
-    """
-    if not settings.report():
-        return
-    with suppress(Exception):
-        targets = ReportTargets(Workdir(Path(chdir or ".")))
-        targets.step_summary = None
-        if targets.folder or targets.unit.cached or (targets.file and targets.file.is_file()):
-            from tfwrap.units.reports import write_failure
-
-            write_failure(targets, REASON)
+from tfwrap.units.unit import find_unit
 
 
 class ReportTargets:
-    """Where the environment wants reports written, and the unit that they are about."""
+    """Where the environment wants reports written, and what they are about. `args` start with the subcommand."""
 
-    def __init__(self, workdir: Workdir) -> None:
+    def __init__(self, workdir: Workdir, args: Sequence[str] = ()) -> None:
         given, summary = settings.report(), settings.step_summary()
         if given and not given.lower().endswith((".json", ".md", "/")):
             raise TfwrapError(f"TFWRAP_REPORT is {given}; its name must end in .json or .md, or in / for a folder")
@@ -58,20 +27,32 @@ class ReportTargets:
         self.folder = path if given.endswith("/") else None
         self.file = path if given and not self.folder else None
         self.step_summary = Path(summary) if summary else None
-        self._workdir = workdir
+        self.workdir, self.args = workdir, args
+        self.plan_name: str | None = None  # `show` and `review` set this to the plan file that they were given.
 
     def __bool__(self) -> bool:
         return bool(self.file or self.folder or self.step_summary)
 
-    @property
-    def unit(self) -> Unit:
-        return find_unit(self._workdir.path)
 
-    @property
-    def unit_name(self) -> str:
-        return with_workspace(self.unit.name, self._workdir.workspace)
+class StaleReport:
+    """The report that an earlier call left for the same state. `args` start with this call's subcommand."""
 
-    @property
-    def unit_key(self) -> str:
-        """A later report replaces an earlier one only if they have this in common."""
-        return with_workspace(str(self.unit.folder), self._workdir.workspace)
+    def __init__(self, chdir: str | None, args: list[str]) -> None:
+        self.is_due = makes_plan(args)  # whether this call makes or shows a plan, and has not yet voided the report
+        self._chdir, self._args = chdir, args
+
+    @cached_property
+    def targets(self) -> ReportTargets:
+        return ReportTargets(Workdir(Path(self._chdir or ".")), self._args)
+
+    def void(self) -> None:
+        """Replace the report with a failure, which stands unless this call writes a new report. Never raises.
+
+        This takes many imports, so it is called while Terraform runs, or else when the call ends.
+        """
+        if self.is_due and settings.report():
+            self.is_due = False
+            with suppress(Exception):
+                from tfwrap.units.reports import void_report
+
+                void_report(self.targets)

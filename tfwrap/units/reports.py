@@ -17,8 +17,10 @@ from tfwrap.render.combined import combined_json
 from tfwrap.render.combined_markdown import combined_markdown, shortened
 from tfwrap.render.unit_report import failed_unit, unit_report
 from tfwrap.report.units import Combined, UnitReport
+from tfwrap.units.planned_state import planned_state
 from tfwrap.units.report_targets import ReportTargets
-from tfwrap.units.shared_report import write_report_file
+from tfwrap.units.shared_report import STATE_LABEL, write_report_file
+from tfwrap.units.unit import find_unit, with_workspace
 
 SUMMARY_LIMIT = 1 << 20  # Above it, GitHub drops a step's whole summary.
 _KEPT_FOR_HEADLINES = 1 << 17
@@ -27,25 +29,36 @@ _FULL = "**The summary is full, so later plans are missing here. Read the job's 
 _LOG_ENTRY = re.compile(r'^(?:\d{4}-\d\d-\d\dT\S+ \[[A-Z]+\]|\{"@).*', re.M)
 
 
+def report_name(targets: ReportTargets) -> str:
+    workspace = planned_state(targets.workdir, targets.args, targets.plan_name).workspace
+    return with_workspace(find_unit(targets.workdir.path).name, workspace)
+
+
 def write_reports(targets: ReportTargets, judgement: Judgement, printed_before: str = "") -> None:
     """`printed_before` is Terraform's output above the plan's text, where a plan without changes has its warnings."""
     if targets:
         diagnostics = (*_diagnostics(printed_before), *judgement.report.diagnostics)
-        report = replace(judgement.report, unit=targets.unit_name, diagnostics=diagnostics)
+        report = replace(judgement.report, unit=report_name(targets), diagnostics=diagnostics)
         as_markdown = targets.step_summary or (targets.file and targets.file.suffix.lower() == ".md")
         forms = ("text", "markdown") if targets.folder else ("markdown",) if as_markdown else ()
-        _write_unit(targets, unit_report(report, judgement.text, forms))
+        _write_unit(targets, unit_report(report, judgement.text, forms), targets.step_summary)
 
 
 def write_failure(targets: ReportTargets, reason: str, *printed: str) -> None:
-    """So that an earlier plan's report is never taken for this one's. `printed` are Terraform's stdout and stderr."""
+    """Report that there is no plan to report on. `printed` are Terraform's stdout and stderr."""
     if targets:
         diagnostics = [found for output in printed for found in _diagnostics(output)]
-        _write_unit(targets, failed_unit(targets.unit_name, reason, diagnostics))
+        _write_unit(targets, failed_unit(report_name(targets), reason, diagnostics), targets.step_summary)
+
+
+def void_report(targets: ReportTargets) -> None:
+    """Where units share the target, this writes a failure even at first, so that a killed unit is not missed."""
+    if targets.folder or find_unit(targets.workdir.path).cached or (targets.file and targets.file.is_file()):
+        _write_unit(targets, failed_unit(report_name(targets), "tfwrap did not analyse this plan"), None)
 
 
 def write_combined(targets: ReportTargets, combined: Combined) -> None:
-    """A report folder is left alone: it is what gets combined."""
+    """Write the report of many units. A report folder gets none, because its files are what is being combined."""
     if targets.file:
         draw = combined_json if targets.file.suffix.lower() == ".json" else combined_markdown
         with _writing(targets.file):
@@ -59,24 +72,23 @@ def _diagnostics(output: str) -> list[Diagnostic]:
     return [found for piece in _LOG_ENTRY.split(output) for found in read_diagnostics(piece)]
 
 
-def _write_unit(targets: ReportTargets, unit: UnitReport) -> None:
-    key = hashlib.sha256(os.fsencode(targets.unit_key)).hexdigest()[:16]
+def _write_unit(targets: ReportTargets, report: UnitReport, step_summary: Path | None) -> None:
+    """Write the report in place of the last one of the same unit and state, which is what the key stands for."""
+    unit, state = find_unit(targets.workdir.path), planned_state(targets.workdir, targets.args, targets.plan_name)
+    identity = with_workspace(str(unit.folder), state.workspace) + state.location
+    key = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+    report = replace(report, fields=report.fields | {STATE_LABEL: state.label or f"state {key[:8]}"})
     if targets.file:
         with _writing(targets.file):
-            write_report_file(targets.file, key, unit, shared=targets.unit.is_terragrunts)
-    if targets.folder:
-        with _writing(targets.folder):
-            _store(targets.folder, key, unit)
-    if targets.step_summary:
-        _add_to_summary(targets.step_summary, unit.markdown)
-
-
-def _store(folder: Path, key: str, unit: UnitReport) -> None:
-    """A file that is cut short reads as a failure, so it needs no atomic write."""
-    folder.mkdir(parents=True, exist_ok=True)
-    label = re.sub(r"[^\w-]+", "-", unit.name, flags=re.ASCII).strip("-")[-100:]
-    path = next(folder.glob(f"*.{key}.json"), folder / f"{label or 'unit'}.{key}.json")
-    path.write_text(json.dumps(unit.as_json() | {"drawn": {"text": unit.text, "markdown": unit.markdown}}) + "\n")
+            write_report_file(targets.file, key, report, shared=unit.is_terragrunts)
+    if folder := targets.folder:
+        name = re.sub(r"[^\w-]+", "-", report.name, flags=re.ASCII).strip("-")[-100:] or "unit"
+        stored = report.as_json() | {"drawn": {"text": report.text, "markdown": report.markdown}}
+        with _writing(folder):  # A file that is cut short reads as a failure, so it needs no atomic write.
+            folder.mkdir(parents=True, exist_ok=True)
+            next(folder.glob(f"*.{key}.json"), folder / f"{name}.{key}.json").write_text(json.dumps(stored) + "\n")
+    if step_summary:
+        _add_to_summary(step_summary, report.markdown)
 
 
 def _add_to_summary(path: Path, markdown: str) -> None:
@@ -85,8 +97,8 @@ def _add_to_summary(path: Path, markdown: str) -> None:
         fcntl.flock(file, fcntl.LOCK_EX)  # Terragrunt plans its units at once.
         room = SUMMARY_LIMIT - os.fstat(file.fileno()).st_size
         added = (shortened(markdown, max(room - _KEPT_FOR_HEADLINES, _HEADLINE)).rstrip("\n") + "\n\n").encode()
-        if len(added) > room - len(_FULL):
-            added = _FULL.rjust(room, "\n").encode() if room >= len(_FULL) else b""  # It takes all, to be said once.
+        if len(added) > room - len(_FULL):  # The notice fills the summary up, so that no later unit repeats it.
+            added = _FULL.rjust(room, "\n").encode() if room >= len(_FULL) else b""
         file.write(added)
 
 

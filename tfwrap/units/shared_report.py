@@ -8,6 +8,8 @@ import fcntl
 import hashlib
 import json
 import os
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,20 +21,31 @@ from tfwrap.render.combined import combined_json
 from tfwrap.render.combined_markdown import combined_markdown, section
 from tfwrap.report.units import Combined, UnitReport, stored_unit
 
+STATE_LABEL = "state"  # Only stored reports have this field. It names a report whose unit has several states.
+
+
+def named_apart(units: Collection[UnitReport]) -> list[UnitReport]:
+    """Take the label out of each report, and add it to the name where several reports have the same one."""
+    uses, named = Counter(unit.name for unit in units), []
+    for unit in units:
+        label = (fields := dict(unit.fields)).pop(STATE_LABEL, "")
+        named.append(replace(unit, name=unit.name + f" ({label})" * (uses[unit.name] > 1), fields=fields))
+    return named
+
 
 def write_report_file(path: Path, key: str, unit: UnitReport, *, shared: bool) -> None:
     """Put this report in the place of the last one with its `key`. Raises OSError.
 
     Only a `shared` file keeps those of other units: a script that plans folders in turn reads each one's report alone.
     """
-    if not shared or (path.exists() and not path.is_file()):  # such as a link to /dev/stdout
-        path.write_bytes(_drawn(path, [unit]).encode())
+    if not shared or (path.exists() and not path.is_file()):  # A link to /dev/stdout cannot be read back.
+        path.write_bytes(_drawn(path, named_apart([unit])).encode())
         return
     with path.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # Terragrunt plans its units at once.
         file.seek(0)
         units = _recall(path, file.read()) | {key: unit}
-        text = _drawn(path, list(units.values()))
+        text = _drawn(path, named_apart(units.values()))
         file.truncate(0)
         file.write(text.encode())
         file.flush()
@@ -44,7 +57,7 @@ def _drawn(path: Path, units: list[UnitReport]) -> str:
         return combined_markdown(Combined(units))
     if len(units) == 1:
         return json.dumps(units[0].as_json()) + "\n"
-    # Readers of this file expect one plan's fields. They get all units' together.
+    # Readers of this file expect the fields of one plan, so the units' lists are joined into those.
     combined = Combined(units)
     lists = {
         field: [entry | {"unit": unit.name} for unit in combined.units for entry in unit.fields.get(field, ())]
@@ -68,9 +81,9 @@ def _recall(path: Path, content: bytes) -> dict[str, UnitReport]:
 
 def _remember(path: Path, text: str, units: dict[str, UnitReport]) -> None:
     entries = []
-    for key, unit in units.items():
-        drawn = unit.markdown if len(units) == 1 or _is_json(path) else section(unit)
-        start = text.find(drawn)  # A section that was cut is not found, and is outlined from then on.
+    for (key, unit), named in zip(units.items(), named_apart(units.values()), strict=True):
+        drawn = unit.markdown if len(units) == 1 or _is_json(path) else section(named)
+        start = text.find(drawn)  # A section that was cut to fit is not found, and is later drawn from its JSON alone.
         entries.append([key, unit.as_json(), start, start + len(drawn) * (start >= 0)])
     try:
         _record(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)

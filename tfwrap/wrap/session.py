@@ -20,7 +20,7 @@ from tfwrap.process.streams import Output
 from tfwrap.process.terraform import Terraform
 from tfwrap.process.workdir import Workdir
 from tfwrap.settings import mode
-from tfwrap.units.report_targets import ReportTargets, StaleReport
+from tfwrap.units.report_targets import StaleReport
 from tfwrap.units.rule_files import RulesSource, rule_files
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Session:
         self.signals = signals
         self.workdir = Workdir(Path(invocation.chdir or "."))
         self.terraform = Terraform(behind_ci_wrapper(binary), invocation.chdir, signals)
-        self.reports = ReportTargets(self.workdir)
+        self.reports = stale_report.targets
         self.stale_report = stale_report
         self.stdout, self.stderr = Output(1), Output(2)
         self.status_is_final = False  # whether Terraform's exit status already accounts for any signal

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tfwrap import settings
 from tfwrap.errors import NotWrappableError, TfwrapError, describe, warn
-from tfwrap.process.arguments import makes_plan, parse_invocation
+from tfwrap.process.arguments import parse_invocation
 from tfwrap.process.binary import Handover, find_binary
 from tfwrap.process.signals import Signals
 from tfwrap.units.report_targets import StaleReport
@@ -16,7 +16,7 @@ Command = Callable[[Session], int | Handover]
 
 def run_wrapped(command: Command, args: list[str], position: int) -> int | Handover:
     """Run `command` for the user's `args`, whose subcommand is at `position`, or hand them to plain Terraform."""
-    stale = StaleReport(args[0].partition("=")[2] if position else None, is_due=makes_plan(args[position:]))
+    stale = StaleReport(args[0].partition("=")[2] if position else None, args[position:])
     try:
         return _wrap_or_hand_over(command, args, position, stale)
     finally:
