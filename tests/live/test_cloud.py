@@ -9,9 +9,10 @@ import pytest
 
 from tests.support import cloud as service
 from tests.support.noisy import NOTE, RULE, SECRET, make_noisy
-from tests.support.project import TFWRAP, run
+from tests.support.project import ROOT, TFWRAP, run
 from tests.support.recorder import Recorder
 from tests.support.running import MERGED_TERMINAL, PROMPT, Ending, start, wait_until
+from tests.support.shims import search_path
 from tests.support.toolchain import ALL_VERSIONS, NEWEST, NEWEST_TOFU
 from tests.support.twins import steady
 
@@ -245,6 +246,24 @@ def test_the_plan_does_not_wait_for_a_policy_and_each_prompt_comes_in_time(cloud
     assert (ending.status, ending.stderr) == (0, f"tfwrap: {APPLIED_WHOLE}")
     assert [made.actions for made in cloud.runs] == [["override", "apply"]]
     assert f"{STILL_SENT}.\n\n{QUESTION}" in from_text(ending, service.POLICY_LOG)
+
+
+@pytest.mark.parametrize(("spec", "recording"), [(NEWEST, "noise"), (NEWEST_TOFU, "knock-on")])
+def test_atlantis_finds_the_text_of_its_plan_above_the_prompt_of_its_apply(cloud, connect, tmp_path, spec, recording):
+    cloud.plays(recording)
+    project = connect(spec, "remote", RULE + "skip_apply = true\nknock_on = true\n")
+    env = project.env | {"TF_IN_AUTOMATION": "true", "PATH": search_path(TFWRAP.parent)}
+    run(["sh", ROOT / "examples/ci/atlantis-image.sh", project.binary.parent, tmp_path / "shims"], env=env)
+
+    def compared(command):
+        call = [tmp_path / "shims" / project.binary.name, command, "-input=false", "-no-color"]
+        done = run(call, cwd=project.path, env=env, stdin="yes\n")
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.rpartition("Refreshing state...")[2].partition(QUESTION)[0].strip()
+
+    assert "Any order will do" in (plan := compared("plan"))
+    assert compared("apply") == plan
+    assert [made.actions for made in cloud.runs] == [[], ["apply"]]
 
 
 def test_an_apply_without_a_prompt(cloud, connect):

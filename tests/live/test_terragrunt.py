@@ -235,3 +235,55 @@ def test_review_makes_the_second_plan_in_the_units_cache(make_project):
         done = repo.sh(f"tfwrap review {target} --detailed-exitcode", folder)
         assert (done.returncode, done.stderr) == (0, "")
         assert "first" in done.stdout
+
+
+STACK = """
+unit "app" {
+  source = "${get_repo_root()}/units/app"
+  path   = "app"
+}
+unit "flat" {
+  source                  = "../units/app"
+  path                    = "flat"
+  no_dot_terragrunt_stack = true
+}
+stack "inner" {
+  source = "../stacks/inner"
+  path   = "inner"
+}
+"""
+INNER_STACK = 'unit "deep" {\n  source = find_in_parent_folders("units/app")\n  path = "deep"\n}\n'
+APP, FLAT, DEEP = (
+    f"prod/{at}" for at in (".terragrunt-stack/app", "flat", ".terragrunt-stack/inner/.terragrunt-stack/deep")
+)
+
+
+def test_a_stacks_rules_outlive_its_generated_folders_and_can_be_pinned(make_project, tmp_path):
+    repo = Monorepo(make_project, toolchain.NEWEST)
+    unit = UNIT.replace("${get_terragrunt_dir()}", "${get_repo_root()}/live/prod/inline")
+    repo.project.write("units/app/terragrunt.hcl", f"{unit}inputs = {{ hosts = {json.dumps(SHUFFLED)} }}\n")
+    repo.project.write("units/app/main.tf", MODULE)
+    repo.project.write("prod/terragrunt.stack.hcl", STACK)
+    repo.project.write("stacks/inner/terragrunt.stack.hcl", INNER_STACK)
+    repo.project.write(".gitignore", ".terragrunt-cache\n.terragrunt-stack\nflat\n")
+
+    def hidden(**env):
+        done = repo.sh("terragrunt stack run -- plan -lock=false", "prod", TFWRAP_REPORT=f"{tmp_path}/all.json", **env)
+        assert done.returncode == 0, done.stderr
+        return {
+            name for name, result in results((tmp_path / "all.json").read_text()).items() if result == "hidden"
+        }, done
+
+    assert hidden()[0] == set()
+    for folder in (FLAT, DEEP):
+        assert repo.sh("tfwrap allow --yes --accept output", folder).returncode == 0
+    assert repo.sh("terragrunt stack clean && rm -r flat", "prod").returncode == 0
+    assert hidden()[0] == {FLAT, DEEP}
+
+    (repo.path / "prod/.tfwrap.toml").unlink()
+    repo.project.write("units/app/.tfwrap.toml", RULE)
+    commit_all(repo.path)
+    repo.project.write("units/app/.tfwrap.toml", "broken")
+    pinned, done = hidden(TFWRAP_RULES_REF="main")
+    assert pinned == {APP, FLAT}
+    assert f"{DEEP}/.tfwrap.toml is not in force" in done.stdout + done.stderr

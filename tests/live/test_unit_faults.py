@@ -175,9 +175,8 @@ def test_one_data_folder_that_is_initialised_for_two_states_keeps_both_reports(m
     project.write("main.tf", VALUE + 'terraform {\n  backend "local" {}\n}\n')
     project.write("terragrunt.hcl", "")  # Only Terragrunt's units share a report file.
     project.env["TFWRAP_REPORT"] = target
-    Recorder(
-        project, 'case "$*" in *v=die*) until grep -rqs "not analyse" ../re* ../sh*; do :; done; kill -9 $PPID; esac'
-    )
+    die = f'until grep -rqs "not analyse" {target}; do sleep 0.02; done; kill -9 $PPID; exit'
+    Recorder(project, f'case "$*" in *v=die*) {die}; esac')
 
     def select(name):
         project.must("init", "-reconfigure", f"-backend-config=path={name}")

@@ -225,9 +225,6 @@ def test_a_folder_of_the_last_release_opens_and_its_reports_are_replaced(cli, tm
     assert ["a later failure" in path.read_text() for path in (tmp_path / "reports").iterdir()] == [True]
 
 
-CACHE = f".terragrunt-cache/{'u' * 27}/{'s' * 27}"
-
-
 @pytest.mark.parametrize(
     ("name", "encode"),
     [
@@ -236,7 +233,6 @@ CACHE = f".terragrunt-cache/{'u' * 27}/{'s' * 27}"
         ("padded", lambda text: b"\r\n" * 100 + text.encode()),
         ("powershell.out", lambda text: text.encode("utf-16")),
         (".terraform/tfplan.json", str.encode),
-        (f"{CACHE}/tfplan.json", str.encode),
         ("../../elsewhere/tfplan.json", str.encode),
     ],
 )
@@ -251,7 +247,7 @@ def test_no_readable_plan_is_passed_over(cli, repo, tmp_path, name, encode):
     assert [result for _, result in rows(cli("review", "plans"))] == ["changes", "no changes"]
 
 
-def test_downloads_and_the_copies_in_terragrunts_cache_are_no_units(cli, repo, tmp_path):
+def test_terragrunts_cache_is_searched_but_its_copies_and_downloads_do_not_count(cli, repo, tmp_path):
     repo("app", CLEAN)
     digest = base64.urlsafe_b64encode(hashlib.sha1(bytes(tmp_path / "app")).digest()).decode().rstrip("=")
     cache = f"app/.terragrunt-cache/{digest}/{'s' * 27}"
@@ -261,6 +257,8 @@ def test_downloads_and_the_copies_in_terragrunts_cache_are_no_units(cli, repo, t
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert rows(cli("review", "app")) == [("app", "no changes")]
+    (tmp_path / cache / "out.json").write_text(text_of(REAL, "plan.json"))
+    assert rows(cli("review", "app")) == [("app (out.json)", "changes"), ("app (tfplan.json)", "no changes")]
 
 
 def test_without_terragrunt_each_plan_overwrites_the_file(cli, tmp_path, monkeypatch):

@@ -71,6 +71,34 @@ def test_a_revision_that_cannot_be_read_is_an_error(cli, tmp_path, monkeypatch, 
     assert "Problem: TFWRAP_RULES_REF" in cli("doctor").stdout
 
 
+@pytest.mark.parametrize(
+    ("revision", "refs"),
+    [
+        ("origin/main", "remotes/origin/main heads/origin/main"),
+        ("origin/main~0", "remotes/origin/main tags/origin/main"),
+        ("origin/main", "heads/origin/main"),
+        ("upstream/main^{tree}", "tags/upstream/main"),
+        ("refs/remotes/origin/main", "heads/refs/remotes/origin/main"),
+        ("main", "tags/main"),
+        ("SHORT", "heads/SHORT"),
+    ],
+)
+def test_a_revision_that_a_local_ref_could_stand_in_for_is_an_error(cli, hides, tmp_path, monkeypatch, revision, refs):
+    write(tmp_path / ".tfwrap.toml", RULE)
+    commit_all(tmp_path)
+    git(tmp_path, "config", "core.warnAmbiguousRefs", "false")
+    git(tmp_path, "remote", "add", "upstream", tmp_path)
+    commit = git(tmp_path, "rev-parse", "HEAD")
+    for ref in (*refs.replace("SHORT", commit[:8]).split(), "heads/release/1"):
+        git(tmp_path, "update-ref", f"refs/{ref}", commit)
+    monkeypatch.setenv("TFWRAP_RULES_REF", revision.replace("SHORT", commit[:8]))
+    done = cli("review", PLAN)
+    assert (done.returncode, done.stdout, "makes that name ambiguous" in done.stderr) == (1, "", True)
+    for sound in (commit, "release/1"):
+        monkeypatch.setenv("TFWRAP_RULES_REF", sound)
+        assert hides(".")
+
+
 def test_a_file_that_the_clone_lacks_is_not_taken_for_absent(cli, tmp_path, monkeypatch):
     write(tmp_path / ".tfwrap.toml", 'catalog = "off"')
     commit_all(tmp_path)

@@ -52,7 +52,7 @@ def allow(workdir: Workdir, /, plan_name: str | None, plan_arguments: list[str],
         raise click.UsageError("--kind needs an ADDRESS")
     if plan_name and plan_arguments:
         raise click.UsageError("--plan names a plan that is made already, so no arguments can follow `--`")
-    path, rules = unit_file(workdir.path), load_rules(workdir)
+    (path, folder), rules = unit_file(workdir.path), load_rules(workdir)
     own = for_unit(read_rules(path), path, find_unit(workdir.path).folder) if path.exists() else RuleFile(str(path))
     existing, dialogue = Existing(rules, own), Dialogue(options)
     parse = partial(plan_invocation, "allow", may_only_refresh=True)
@@ -71,7 +71,7 @@ def allow(workdir: Workdir, /, plan_name: str | None, plan_arguments: list[str],
     picked = dialogue.pick(wanting) if wanting else []
     vouched = _vouched(picked, source, dialogue, options)
     if vouched or not wanting:
-        _write(path, _edit(vouched, settled, found.knock_ons, existing, dialogue, options), dialogue, options)
+        _write(path, folder, _edit(vouched, settled, found.knock_ons, existing, dialogue, options), dialogue, options)
     return int(len(vouched) < len(picked) or not possible)
 
 
@@ -153,8 +153,8 @@ def _edit(
     return edit
 
 
-def _write(path: Path, edit: RulesEdit, dialogue: Dialogue, options: Options) -> None:
-    tables = dialogue.with_reasons(edit.tables)
+def _write(path: Path, folder: str | None, edit: RulesEdit, dialogue: Dialogue, options: Options) -> None:
+    tables = [table | {"folder": folder} if folder else table for table in dialogue.with_reasons(edit.tables)]
     if not (tables or edit.flagged):
         return
     if tables:

@@ -8,12 +8,12 @@ from tfwrap.process.cloud import Run, linked_run
 from tfwrap.process.relay import Relay
 from tfwrap.process.streams import Output, decode, encode
 
-# The first line of what can follow a plan, besides a question. A plan's values never stand in the first column.
+# This matches the first line of all that can follow a plan, except a question. No value starts in the first column.
 _AFTER_PLAN = re.compile(
     r"(-{72}|[\w-]+ Tasks:|Interrupt received\.|Waiting for .*|Apply complete!.*"
     r"|\S.*: (Creating|Modifying|Destroying|Importing|Reading)\.\.\..*)\n"
 )
-# Every question ends so, however it is worded. If it has been answered already, the line ends too.
+# Every question ends with this line. It has a line break only if the answer has been read already.
 _PROMPT = re.compile(r"  Enter a value: \n?")
 _APPROVAL = re.compile(rb"(\x1b\[0m\x1b\[1m)?\nDo you want to perform these actions")
 
@@ -46,7 +46,7 @@ class RunRelay(Relay):
             self._stop()
 
     def _feed_piece(self, piece: bytes) -> None:
-        """`piece` is a line or part of one."""
+        """Take a line, or a part of one, from before the end of the plan."""
         self._line += piece
         plain = COLOUR.sub("", decode(self._line))
         if self._held and (_AFTER_PLAN.fullmatch(plain) or _PROMPT.fullmatch(plain)):
@@ -60,7 +60,7 @@ class RunRelay(Relay):
                 self.saw_refresh |= ": Refreshing state..." in plain
 
     def _end_plan(self, text: str) -> None:
-        """The last line in `text` that starts in the first column is the first that follows the plan."""
+        """Show the plan and pass on the rest of `text`, which begins at the last line that is not indented."""
         lines = text.split("\n")
         end = len(lines) - 1
         while end and not COLOUR.sub("", lines[end])[:1].strip():

@@ -4,55 +4,61 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
-from tfwrap.errors import RulesError, TfwrapError
+from tfwrap.errors import RulesError, TfwrapError, warn
 from tfwrap.settings import named_files, pinned_revision
+from tfwrap.units.terragrunt import source_of, stack_of
 from tfwrap.units.unit import UNKNOWN_UNIT, Unit, find_unit
 
 PROJECT_FILE = ".tfwrap.toml"
+_AMBIGUOUS = "a local branch or tag makes that name ambiguous; give the commit's full id"
 
 
-class RulesSource:
-    """A rules file on disk or, with `content`, one that Git holds for that path."""
+class RulesSource(NamedTuple):
+    """A rules file on disk or, with `content`, one that Git holds. Its `folder` globs are read from `path`."""
 
-    def __init__(self, path: Path, title: str | None = None, content: bytes | None = None) -> None:
-        self.path = path
-        self.title = title or str(path)
-        self.content = content
+    path: Path
+    title: str
+    content: bytes | None = None
 
 
 def rule_files(workdir: Path, only: Sequence[str] = ()) -> list[RulesSource]:
-    """The files for the working directory's unit, nearest first.
+    """Return the files for the working directory's unit, nearest first.
 
-    `only`, or else TFWRAP_CONFIG, names the only files to read. Otherwise an unknown unit has none, not even the
-    user's, which its repository might overrule.
+    `only`, or else TFWRAP_CONFIG, names the only files to read. Otherwise an unknown unit has no files. Even the
+    user's is left out, because a file in the unit's repository might overrule it.
     """
     if named := (only or named_files()):
-        return [RulesSource(Path(name)) for name in named]
+        return [RulesSource(Path(name), str(Path(name))) for name in named]
     unit = find_unit(workdir)
-    if not unit.known:
-        return []
-    if revision := pinned_revision():
-        found = files_at(revision, unit, _project_files(unit))
-        return [RulesSource(path, title, content) for path, title, content in found]
-    return [RulesSource(path) for path in (*_project_files(unit), user_file()) if os.path.lexists(path)]
+    paths = [folder / PROJECT_FILE for folder in unit.folders_up]
+    if unit.known and (revision := pinned_revision()):
+        return list(_files_at(revision, unit, paths))
+    return [RulesSource(path, str(path)) for path in (*paths, user_file()) if unit.known and os.path.lexists(path)]
 
 
-def unit_file(workdir: Path) -> Path:
-    """The unit's own rules file, which need not exist."""
+def unit_file(workdir: Path) -> tuple[Path, str | None]:
+    """Return the file that new rules for the unit belong in, and the `folder` that keeps them from other units.
+
+    A stack generates its units anew, so their rules belong beside the stack file.
+    """
     unit = find_unit(workdir)
     if not unit.known:
         raise TfwrapError(f"there is no place for rules, because {UNKNOWN_UNIT}")
-    return (unit.folder if unit.cached else workdir) / PROJECT_FILE
+    if unit.stack:
+        return unit.stack / PROJECT_FILE, unit.folder.relative_to(unit.stack).as_posix()
+    return (unit.folder if unit.cached else workdir) / PROJECT_FILE, None
 
 
 def why_not_in_force(path: Path) -> str | None:
-    """Why rules written to this file of the unit would not be read; None if they would."""
+    """Return why rules that are written to this file would not be read, or None if they would be."""
     if named := named_files():
         listed = path.resolve() in [Path(name).resolve() for name in named]
         return None if listed else f"TFWRAP_CONFIG does not name {path}, so its rules are not in force"
@@ -65,44 +71,60 @@ def user_file() -> Path:
     return platformdirs.user_config_path("tfwrap") / "config.toml"
 
 
-def _project_files(unit: Unit) -> list[Path]:
-    return [folder / PROJECT_FILE for folder in unit.folders_up]
-
-
-def files_at(revision: str, unit: Unit, paths: list[Path]) -> Iterator[tuple[Path, str, bytes]]:
-    """The path, title and content of each of these files that the revision holds.
-
-    Raises RulesError unless every one is either read or known to be absent.
-    """
-    if unit.repository is None:
-        raise _unreadable(revision, f"{unit.folder} is not in a Git repository")
-    names = {path.relative_to(unit.repository).as_posix(): path for path in paths}
+def _files_at(revision: str, unit: Unit, paths: list[Path]) -> Iterator[RulesSource]:
+    """Yield those of the files that the revision holds. Raises RulesError unless each is read or known to be absent."""
+    if (repository := unit.repository) is None:
+        raise _unreadable(f"{unit.folder} is not in a Git repository")
+    _refuse_false_remote(revision, repository)
+    names = {}
+    for path in paths:
+        names[path.relative_to(repository).as_posix()] = path
+        if stack_of(path.parent) and os.path.lexists(path):  # Git holds the original of the file, and not this copy.
+            if source := source_of(path.parent, repository):
+                names[(source / PROJECT_FILE).relative_to(repository).as_posix()] = path
+            else:
+                warn(f"{path} is not in force, because its stack does not name its source as a path in {revision}")
     # To cat-file, a file that is absent and one that a partial clone cannot fetch are both "missing".
-    listed = _git(revision, unit.repository, ["ls-tree", "-z", "--name-only", "--end-of-options", revision, *names])
-    present = [name for name in names if os.fsencode(name) in listed.split(b"\0")]
-    if not present:
-        return
-    request = os.fsencode("".join(f"{revision}:{name}\n" for name in present))
-    answers = io.BytesIO(_git(revision, unit.repository, ["cat-file", "--batch", "--follow-symlinks"], request))
-    for name in present:
-        header = answers.readline().split()
-        if len(header) != 3 or header[1] != b"blob":
-            raise _unreadable(revision, f"its {name} is missing from this clone, or is no file in the repository")
-        yield names[name], f"{revision}:{name}", answers.read(int(header[2]) + 1)[:-1]
+    listed = _git(repository, "ls-tree", "-z", "--name-only", "--end-of-options", revision, *names).split(b"\0")
+    if present := [name for name in names if os.fsencode(name) in listed]:
+        request = os.fsencode("".join(f"{revision}:{name}\n" for name in present))
+        answers = io.BytesIO(_git(repository, "cat-file", "--batch", "--follow-symlinks", stdin=request))
+        for name in present:
+            header = answers.readline().split()
+            if len(header) != 3 or header[1] != b"blob":
+                raise _unreadable(f"its {name} is missing from this clone, or is no file in the repository")
+            yield RulesSource(names[name], f"{revision}:{name}", answers.read(int(header[2]) + 1)[:-1])
 
 
-def _git(revision: str, repository: Path, args: list[str], stdin: bytes = b"") -> bytes:
+def _refuse_false_remote(revision: str, repository: Path) -> None:
+    """A pull request's branch can be named origin/main, and Git takes it without a word if the real one is absent."""
+    name = re.split(r"[~^:]|@\{", revision)[0]
+    is_local = "/" in name and _git(repository, "for-each-ref", f"refs/heads/{name}", f"refs/tags/{name}")
+    if is_local and name.split("/")[0] in (
+        "origin",
+        "refs",
+        "remotes",
+        *os.fsdecode(_git(repository, "remote")).split(),
+    ):
+        raise _unreadable(_AMBIGUOUS)
+
+
+def _git(repository: Path, *args: str, stdin: bytes = b"") -> bytes:
+    command = ["git", "--literal-pathspecs", "-c", "core.warnAmbiguousRefs=true", *args]
     try:
-        done = subprocess.run(["git", "--literal-pathspecs", *args], cwd=repository, input=stdin, capture_output=True)
+        done = subprocess.run(
+            command, cwd=repository, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"}
+        )
     except OSError as error:
-        raise _unreadable(revision, f"git cannot be run: {error.strerror}") from None
+        raise _unreadable(f"git cannot be run: {error.strerror}") from None
+    if b"is ambiguous" in done.stderr:
+        raise _unreadable(_AMBIGUOUS)
     if done.returncode:
         said = done.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
-        if said.startswith(("Not a valid object name", "not a tree object")):
-            said = f"the repository {repository} has no such revision; fetch it first"
-        raise _unreadable(revision, said)
+        is_absent = said.startswith(("Not a valid object name", "not a tree object"))
+        raise _unreadable(f"the repository {repository} has no such revision; fetch it first" if is_absent else said)
     return done.stdout
 
 
-def _unreadable(revision: str, cause: str) -> RulesError:
-    return RulesError(f"TFWRAP_RULES_REF is {revision}, which cannot be read: {cause}")
+def _unreadable(cause: str) -> RulesError:
+    return RulesError(f"TFWRAP_RULES_REF is {pinned_revision()}, which cannot be read: {cause}")

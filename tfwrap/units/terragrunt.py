@@ -1,7 +1,7 @@
-"""Terragrunt's cache, which is all that tells which unit a call belongs to: Terragrunt passes on no variable.
+"""The folders that Terragrunt makes: the cache that it runs Terraform in, and the units that a stack generates.
 
-It runs Terraform in DOWNLOAD_DIR/HASH_OF_UNIT/HASH_OF_SOURCE/MODULE. That layout is undocumented. A folder counts as
-the unit only if its path has that hash, so a search can fail, but it cannot name the wrong unit.
+No variable names the unit, so it is found from the undocumented path DOWNLOAD_DIR/HASH_OF_UNIT/HASH_OF_SOURCE/MODULE.
+A folder counts as the unit only if its path has that hash, so a search can fail, but it cannot name the wrong unit.
 """
 
 import os
@@ -9,14 +9,14 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from functools import cache
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from tfwrap.process.workdir import repository_of
 
-DEFAULT_DOWNLOAD_DIR = ".terragrunt-cache"
-_HASH = r"[\w-]{27}"
-NEVER_UNITS = (".git", ".terraform", DEFAULT_DOWNLOAD_DIR, "node_modules")
+DEFAULT_DOWNLOAD_DIR, _STACK_DIR, _STACK_FILE = ".terragrunt-cache", ".terragrunt-stack", "terragrunt.stack.hcl"
+_NEVER_UNITS = (".git", ".terraform", DEFAULT_DOWNLOAD_DIR, "node_modules")
 _MOST_FOLDERS = 50_000  # for each tree searched, which could be a home folder
 _MOST_CALLERS = 5
 
@@ -24,22 +24,22 @@ _MOST_CALLERS = 5
 def cache_around(folder: Path) -> Path | None:
     """The DOWNLOAD_DIR/HASH_OF_UNIT that holds this absolute folder, if any."""
     for source in (folder, *folder.parents):
-        if (
-            len(source.name) == len(source.parent.name) == 27
-            and re.fullmatch(_HASH * 2, source.name + source.parent.name)
-            and (source.parent.parent.name == DEFAULT_DOWNLOAD_DIR or (source / ".terragrunt-source-version").exists())
+        if re.fullmatch(r"[\w-]{27}/[\w-]{27}", "/".join(source.parts[-2:])) and (
+            source.parent.parent.name == DEFAULT_DOWNLOAD_DIR or (source / ".terragrunt-source-version").exists()
         ):
             return source.parent
     return None
 
 
+@cache
 def unit_of_cache(cache: Path) -> Path | None:
-    """Looks beside the cache, then wherever Terragrunt may have been started, then through those repositories."""
+    """Look for the unit beside the cache, then where Terragrunt may have been started, then in those repositories."""
     starts = list(dict.fromkeys(_starts(cache)))
-    for folder in _candidates(starts, cache.parent):
-        if _hash(folder) == cache.name:
-            return Path(folder).resolve()
-    return None
+    repositories = filter(None, (repository_of(Path(start)) for start in starts))
+    # The folder above the cache is searched only as part of a repository, because it may be all of /tmp.
+    trees = dict.fromkeys([*starts[1:2], *map(str, repositories), *starts[2:]])
+    candidates = chain(starts, *(islice(_folders_under(tree, str(cache.parent)), _MOST_FOLDERS) for tree in trees))
+    return next((Path(folder).resolve() for folder in candidates if _hash(folder) == cache.name), None)
 
 
 def cache_of_unit(unit: Path) -> Path | None:
@@ -56,6 +56,31 @@ def cache_of_unit(unit: Path) -> Path | None:
     return max(manifests, key=lambda found: found.stat().st_mtime_ns).parent if manifests else None
 
 
+def stack_of(folder: Path) -> Path | None:
+    """The folder of the outermost stack file that generates this absolute folder, if any does."""
+    if _STACK_DIR not in folder.parts and not os.path.exists(folder / f"{_STACK_DIR}-manifest"):
+        return None
+    return next(
+        (above for above in folder.parents if os.path.isfile(above / _STACK_FILE) and not stack_of(above)), None
+    )
+
+
+def source_of(folder: Path, repository: Path) -> Path | None:
+    """The folder of the repository that a stack copied this one from, if the stack file names it by a plain path."""
+    from tfwrap.config.source import Source
+    from tfwrap.config.syntax import parse_file
+
+    file = next(above / _STACK_FILE for above in folder.parents if os.path.isfile(above / _STACK_FILE))
+    for block in parse_file(Source(str(file), file, file.read_bytes()), is_json=False).blocks:
+        given = {name: os.fsdecode(value.place.text.strip(b'"')) for name, value in block.body.attributes.items()}
+        if {"path", "source"} <= given.keys() and folder in (
+            file.parent / at / given["path"] for at in (_STACK_DIR, "")
+        ):
+            source = (file.parent / given["source"].replace("${get_repo_root()}", str(repository))).resolve()
+            return source if source.is_dir() and source.is_relative_to(repository) else None
+    return None
+
+
 def _hash(folder: str) -> str:
     import base64
     import hashlib
@@ -65,10 +90,10 @@ def _hash(folder: str) -> str:
 
 
 def _starts(cache: Path) -> Iterator[str]:
-    """Terragrunt hashes a path as it was spelled, links and all, and leaves PWD as it found it."""
+    """Yield the folders that Terragrunt may have been started in, spelled as it would hash them, links and all."""
     yield str(cache.parent.parent)
     yield from _named_by(os.environ.get("PWD", ""), [])
-    # A shell script between Terragrunt and tfwrap resets PWD. Linux still shows where the callers are.
+    # Terragrunt leaves PWD alone, but a shell script between it and tfwrap resets it. Linux still shows the callers.
     process = os.getppid()
     with suppress(OSError):
         for _ in range(_MOST_CALLERS):
@@ -78,6 +103,7 @@ def _starts(cache: Path) -> Iterator[str]:
 
 
 def _named_by(current: str, args: list[str]) -> Iterator[str]:
+    """Yield the folders that a Terragrunt with this current folder and these arguments may work in."""
     words = [word for arg in args for word in arg.split("=", 1)]
     named = [value for flag, value in pairwise(words) if flag.lstrip("-") == "working-dir"]
     for folder in (*named, os.environ.get("TG_WORKING_DIR", ""), ""):
@@ -86,17 +112,8 @@ def _named_by(current: str, args: list[str]) -> Iterator[str]:
             yield path
 
 
-def _candidates(starts: list[str], downloads: Path) -> Iterator[str]:
-    yield from starts
-    repositories = filter(None, (repository_of(Path(start)) for start in starts))
-    # The folder above the cache is searched only as part of a repository: it may be all of /tmp.
-    trees = [*starts[1:2], *map(str, repositories), *starts[2:]]
-    for tree in dict.fromkeys(trees):
-        yield from islice(_folders_under(tree, str(downloads)), _MOST_FOLDERS)
-
-
 def _folders_under(top: str, downloads: str) -> Iterator[str]:
-    """Shallow ones first."""
+    """Yield the folders that could be units, breadth first."""
     waiting = deque([top])
     while waiting:
         yield (folder := waiting.popleft())
@@ -104,5 +121,5 @@ def _folders_under(top: str, downloads: str) -> Iterator[str]:
             waiting.extend(
                 entry.path
                 for entry in entries
-                if entry.is_dir(follow_symlinks=False) and entry.name not in NEVER_UNITS and entry.path != downloads
+                if entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_UNITS and entry.path != downloads
             )

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tfwrap.process.workdir import repository_of
-from tfwrap.units.terragrunt import cache_around, unit_of_cache
+from tfwrap.units.terragrunt import cache_around, stack_of, unit_of_cache
 
 UNKNOWN_UNIT = (
     "this is Terragrunt's cache, and its unit cannot be found; "
@@ -13,13 +13,14 @@ UNKNOWN_UNIT = (
 
 
 class Unit:
-    """`folder` is absolute and holds no link. If the unit is not `known`, it is the cache, where nothing belongs."""
+    """`folder` is absolute and holds no link. If the unit is not `known`, it is Terragrunt's cache instead."""
 
     def __init__(self, folder: Path, *, cached: bool = False, known: bool = True) -> None:
         self.folder = folder
         self.cached = cached  # whether this process runs in Terragrunt's cache
         self.known = known
-        self.repository = repository_of(folder) if known else None
+        self.stack = stack_of(folder) if known else None
+        self.repository = repository_of(self.stack or folder) if known else None
 
     @property
     def is_terragrunts(self) -> bool:
@@ -27,13 +28,13 @@ class Unit:
 
     @property
     def folders_up(self) -> list[Path]:
-        """The folder, and those above it in its repository."""
+        """The folder and those above it, up to the root of its repository or, outside one, to its stack."""
         folders = [self.folder, *self.folder.parents]
-        return folders[: folders.index(self.repository or self.folder) + 1]
+        return folders[: folders.index(self.repository or self.stack or self.folder) + 1]
 
     @property
     def name(self) -> str:
-        """The path from the repository's root or, outside one, from the shell's folder; failing that, the last name."""
+        """The folder's path from its repository's root or else from the shell's folder, or failing both its name."""
         if not self.known:
             return "/".join(self.folder.parts[len((cache_around(self.folder) or Path()).parts) - 1 :])
         base = self.repository or Path(os.path.realpath(os.environ.get("PWD", self.folder)))
@@ -49,16 +50,9 @@ def without_workspace(name: str) -> str:
     return name.partition(" (workspace ")[0]
 
 
-_units_of_caches: dict[Path, Path | None] = {}
-
-
 def find_unit(workdir: Path) -> Unit:
-    """The working directory itself, unless that lies in Terragrunt's cache."""
+    """The unit is the working directory itself, unless that lies in Terragrunt's cache."""
     folder = Path(os.path.realpath(workdir))
     cache = cache_around(folder)
-    if cache is None:
-        return Unit(folder)
-    if cache not in _units_of_caches:
-        _units_of_caches[cache] = unit_of_cache(cache)
-    found = _units_of_caches[cache]
-    return Unit(found or folder, cached=True, known=found is not None)
+    found = unit_of_cache(cache) if cache else folder
+    return Unit(found or folder, cached=cache is not None, known=found is not None)

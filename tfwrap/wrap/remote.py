@@ -26,22 +26,17 @@ _APPLIED_WHOLE = "skip_apply cannot leave an update out of a remote run"
 
 
 def run_on_server(session: Session) -> int | None:
-    """The exit status, or None for a local plan file or local execution mode. Raises NotWrappableError."""
+    """Return the exit status, or None for a local plan file or local execution mode. Raises NotWrappableError."""
     invocation = session.invocation
     if saved := [*invocation.positionals, *invocation.values("plan")]:
         if not is_bookmark(session.workdir.path / saved[0]):
             return None
-        if invocation.command == "show":
-            return _show_saved_run(session, saved[0])
-        raise NotWrappableError(_APPLIED_WHOLE)  # A saved apply is wrapped for such a rule alone.
-    is_local = plans_locally(session.terraform, _variables(session))
-    if session.stopped:
-        return 1
-    if is_local:
-        return None
-    if invocation.is_on("auto-approve"):  # So is this.
+    elif plans_locally(session.terraform, _variables(session)) or session.stopped:
+        return 1 if session.stopped else None
+    # An apply that asks no question comes here only because of a skip_apply rule, which cannot be kept.
+    if invocation.command == "apply" and (saved or invocation.is_on("auto-approve")):
         raise NotWrappableError(_APPLIED_WHOLE)
-    return _RemoteRun(session).follow()
+    return _show_saved_run(session, saved[0]) if saved else _RemoteRun(session).follow()
 
 
 def _show_saved_run(session: Session, bookmark: str) -> int:
@@ -69,18 +64,19 @@ class _RemoteRun:
         status = run_terraform(session, relay, _arguments(session))
         session.status_is_final = True
         if status == -signal.SIGKILL and session.stdout.error:
-            return 1  # The relay did that, and the session knows how such a run ends.
+            return 1  # The relay killed Terraform because stdout was lost. `Session.finish` sets the real status.
         if status in (0, 2):
             shown = self._shown or show_plan(session, relay, relay.text, PlanSource(self._read))
             return 0 if shown.all_hidden else status
-        # A policy can fail a plan that has been shown. An apply also ends so when the answer is no.
+        # A policy can fail a plan that has been shown. An apply also exits with 1 if the user answers no.
         if not (self._shown and self._is_apply):
             show_failure(session, relay, relay.text)
         return status
 
     def _show_midway(self, text: str) -> None:
         session = self._session
-        revise = self._name_what_is_sent if self._is_apply else None
+        # Atlantis, which passes -input=false, approves an apply only if its text up to the prompt is the plan's.
+        revise = self._name_what_is_sent if self._is_apply and session.invocation.is_on("input", True) else None
         self._shown = show_plan(session, self._relay, text, PlanSource(self._read), revise)
         if self._relay.reminder and session.rules.skips_applies:
             warn(_APPLIED_WHOLE)
