@@ -9,6 +9,7 @@ import yaml
 
 from tests.support import shims, toolchain
 from tests.support.corpus import CORPUS
+from tests.support.docs import code_blocks, section
 from tests.support.noisy import HIDDEN, NOTE, RULE, SECRET, make_noisy
 from tests.support.project import PIP_ENVIRONMENT, ROOT, TFWRAP, run
 from tests.support.repository import commit_all, git
@@ -149,6 +150,21 @@ def test_gitlab(checkout, base_has_rule):
     (script,) = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["plan"]["script"]
     run_recipe(checkout, script, CI_MERGE_REQUEST_TARGET_BRANCH_NAME="base", TFWRAP_REPORT="report.md")
     assert ("1 update hidden" in (checkout.path / "report.md").read_text()) == base_has_rule
+
+
+def test_a_job_fails_only_if_its_apply_leaves_a_real_difference(provider, make_project):
+    (script,) = code_blocks(section(ROOT / "docs/ci.md", "Fail a job whose apply does not converge"), "sh")
+    project = make_project(toolchain.NEWEST)
+    project.write("main.tf", 'resource "demo_sorted" "x" { items = ["b", "a"] }')
+    project.write(".tfwrap.toml", '[[allow]]\nresource = "demo_sorted"\nattribute = "items"\n')
+    assert HIDDEN in run_recipe(project, script)
+    assert project.bare("plan", "-detailed-exitcode").returncode == 2
+
+    project.write("never.tf", 'resource "terraform_data" "never" { input = timestamp() }')
+    path = shims.search_path(TFWRAP.parent, project.binary.parent)
+    done = run(["sh", "-e", "-c", script], cwd=project.path, env={"PATH": path})
+    assert done.returncode == 2
+    assert "# terraform_data.never" in done.stdout.partition("Apply complete!")[2]
 
 
 def atlantis_env_step(stage, folder, fork):

@@ -2,7 +2,6 @@
 
 import platform
 import tempfile
-from collections.abc import Callable
 
 import click
 
@@ -24,7 +23,8 @@ from tfwrap.units.rule_loading import for_unit, read_source
 from tfwrap.units.terragrunt import cache_of_unit
 from tfwrap.units.unit import UNKNOWN_UNIT, find_unit
 
-Fact = tuple[str, str]
+_TOO_OLD = "shown unchanged: this binary cannot fetch their plans, version 1.6 and later can"
+_REDRAWN = "redrawn for admins of the workspace; skip_apply and knock_on need local execution mode"
 
 
 @click.command(short_help="Show the setup, and what would stop annotation")
@@ -32,20 +32,10 @@ Fact = tuple[str, str]
 def doctor(workdir: Workdir) -> int:
     """Show the version, the binary, the unit, the backend and the rule files. Exit with 1 on a problem."""
     checkup = _Checkup(workdir)
-    checks: list[Callable[[], None]] = [
-        checkup.binary,
-        checkup.reader,
-        checkup.unit,
-        checkup.backend,
-        checkup.mode,
-        checkup.rules,
-        checkup.arguments,
-        checkup.temp_folder,
-    ]
-    for check in checks:
+    for check in ("binary", "reader", "unit", "backend", "mode", "rules", "arguments", "temp_folder"):
         try:
-            check()
-        except TfwrapError as error:
+            getattr(checkup, check)()
+        except (TfwrapError, NotWrappableError) as error:
             checkup.problems.append(str(error))
     print_table(None, ["", ""], [list(row) for row in checkup.rows])
     for problem in dict.fromkeys(checkup.problems):
@@ -56,12 +46,13 @@ def doctor(workdir: Workdir) -> int:
 
 
 class _Checkup:
+    """Each method adds rows to the table, and adds or raises the problems that it finds."""
+
     def __init__(self, workdir: Workdir) -> None:
-        self.rows: list[Fact] = [("tfwrap", f"{__version__} on Python {platform.python_version()}")]
+        self.rows = [("tfwrap", f"{__version__} on Python {platform.python_version()}")]
         self.problems: list[str] = []
-        self._workdir = workdir
+        self._workdir, self._unit = workdir, find_unit(workdir.path)
         self._release: Release | None = None
-        self._unit = find_unit(workdir.path)
         self._cache = workdir.path.resolve() if self._unit.cached else cache_of_unit(self._unit.folder)
 
     def binary(self) -> None:
@@ -76,12 +67,10 @@ class _Checkup:
 
     def unit(self) -> None:
         unit = self._unit
-        if unit.known:
-            place = f"in the repository {unit.repository}" if unit.repository else "in no Git repository"
-            self.rows.append(("unit", f"{unit.folder}, {place}"))
-        else:
-            self.rows.append(("unit", "unknown"))
-            self.problems += [] if named_files() else [f"no rules apply, because {UNKNOWN_UNIT}"]
+        place = f"in the repository {unit.repository}" if unit.repository else "in no Git repository"
+        self.rows.append(("unit", f"{unit.folder}, {place}" if unit.known else "unknown"))
+        if not (unit.known or named_files()):
+            self.problems.append(f"no rules apply, because {UNKNOWN_UNIT}")
         if self._cache:
             self.rows.append(("Terragrunt's cache", str(self._cache)))
 
@@ -91,15 +80,11 @@ class _Checkup:
             return
         workdir = Workdir(self._cache) if self._cache else self._workdir
         self.rows.append(("backend", f"{workdir.backend or 'unknown'}, workspace {workdir.workspace}"))
-        if workdir.uses_server:  # No problem in itself: the workspace may be in local execution mode.
-            self.rows.append(("remote runs", self._remote_runs()))
+        if workdir.uses_server:
+            is_old = self._release and self._release.version < READS_BOOKMARKS
+            self.rows.append(("remote runs", _TOO_OLD if is_old else _REDRAWN))
         if obstacle := workdir.backend_obstacle:
             self.problems.append(f"plan and apply run as plain Terraform, because {obstacle}")
-
-    def _remote_runs(self) -> str:
-        if self._release and self._release.version < READS_BOOKMARKS:
-            return "shown unchanged: this binary cannot fetch their plans, version 1.6 and later can"
-        return "redrawn for admins of the workspace; skip_apply and knock_on need local execution mode"
 
     def mode(self) -> None:
         self.rows.append(("mode", mode()))
@@ -138,9 +123,6 @@ class _Checkup:
                 self.problems.append(f"TF_CLI_ARGS or TF_CLI_ARGS_{command} make {command} plain Terraform: {reason}")
 
     def temp_folder(self) -> None:
-        try:
-            with Scratch() as scratch:
-                self.rows.append(("temp folder", tempfile.gettempdir()))
-                scratch.require_room()
-        except NotWrappableError as plain:
-            self.problems.append(str(plain.reason))
+        with Scratch() as scratch:
+            self.rows.append(("temp folder", tempfile.gettempdir()))
+            scratch.require_room()

@@ -30,15 +30,6 @@ from tfwrap.units.reports import report_name, write_combined, write_failure, wri
 from tfwrap.units.rule_loading import load_rules
 
 
-@dataclass(frozen=True)
-class ReviewOptions:
-    text_name: str | None
-    config: tuple[str, ...]
-    form: str
-    detailed_exitcode: bool
-    no_refresh: bool
-
-
 @click.command(short_help="Judge saved plans or their JSON, and combine reports")
 @click.argument("names", metavar="PLAN...", nargs=-1, required=True)
 @click.option("--text", "text_name", metavar="FILE", help="Terraform's text of the same plan, to print rewritten.")
@@ -49,76 +40,78 @@ class ReviewOptions:
 @click.option("--detailed-exitcode", is_flag=True, help="Exit with 2 if changes are left after hiding.")
 @click.option("--no-refresh", is_flag=True, help="The plan was made with -refresh=false.")
 @click.pass_obj
-def review(workdir: Workdir, /, names: tuple[str, ...], **given: Any) -> int:
+def review(workdir: Workdir, /, names: tuple[str, ...], **options: Any) -> int:
     """Judge PLAN: a saved plan, its `show -json` output, or - for standard input.
 
     Several plans, or folders of plans and of tfwrap's reports, give one report over all their units.
     """
-    options, targets = ReviewOptions(**given), ReportTargets(workdir)
-    if options.form != "markdown" and not targets.file:
-        targets.step_summary = None
-    path = workdir.path / names[0]
-    if len(names) > 1 or (names[0] != "-" and (os.path.isdir(path) or file_kind(path) is FileKind.REPORT)):
-        return _review_many(workdir, names, options, targets)
-    return _review_one(workdir, names[0], options, targets)
+    call, path = _Review(workdir, ReportTargets(workdir), **options), workdir.path / names[0]
+    if call.form != "markdown" and not call.targets.file:
+        call.targets.step_summary = None
+    is_many = len(names) > 1 or (names[0] != "-" and (os.path.isdir(path) or file_kind(path) is FileKind.REPORT))
+    status = call.many(names) if is_many else call.one(names[0])
+    # A unit that failed gives exit code 1 even without --detailed-exitcode, as one unreadable plan does.
+    return status if call.detailed_exitcode or (is_many and status == 1) else 0
 
 
-def _review_one(workdir: Workdir, name: str, options: ReviewOptions, targets: ReportTargets) -> int:
-    if name == options.text_name == "-":
-        raise click.UsageError("only one of PLAN and --text can be standard input")
-    targets.plan_name = name
-    log = read_text_input(options.text_name, workdir) if options.text_name else None
-    try:
-        with no_garbage_collection():
-            judgement, notices = _judge(workdir, name, log, options)
-            report, text = replace(judgement.report, unit=report_name(targets)), judgement.text
-            if options.form != "text":
-                output = json_report(report) if options.form == "json" else markdown_report(report, text)
-            elif log is None:
-                output = draw_report(report, _style())
-            else:
-                output = rewrite(report, text) if text else log
-            write_reports(targets, judgement)
-    except TfwrapError as error:
-        write_failure(targets, str(error))
-        if isinstance(error, PlanError) and log and options.form == "text":
-            print_result(log)
-        raise
-    print_result(output)
-    for notice in notices:
-        warn(notice)
-    return report.exit_code if options.detailed_exitcode else 0
+@dataclass(frozen=True)
+class _Review:
+    workdir: Workdir
+    targets: ReportTargets
+    text_name: str | None
+    config: tuple[str, ...]
+    form: str
+    detailed_exitcode: bool
+    no_refresh: bool
 
+    def one(self, name: str) -> int:
+        if name == self.text_name == "-":
+            raise click.UsageError("only one of PLAN and --text can be standard input")
+        self.targets.plan_name = name
+        log = read_text_input(self.text_name, self.workdir) if self.text_name else None
+        try:
+            with no_garbage_collection():
+                judgement, notices = self._judge(name, log)
+                report, text = replace(judgement.report, unit=report_name(self.targets)), judgement.text
+                if self.form != "text":
+                    output = json_report(report) if self.form == "json" else markdown_report(report, text)
+                else:
+                    output = draw_report(report, _style()) if log is None else rewrite(report, text) if text else log
+                write_reports(self.targets, judgement)
+        except TfwrapError as error:
+            write_failure(self.targets, str(error))
+            if isinstance(error, PlanError) and log and self.form == "text":
+                print_result(log)
+            raise
+        print_result(output)
+        for notice in notices:
+            warn(notice)
+        return report.exit_code
 
-def _judge(workdir: Workdir, name: str, log: str | None, options: ReviewOptions) -> tuple[Judgement, list[str]]:
-    rules = load_rules(workdir, options.config)
-    given = open_plan(name, workdir, refreshed=not options.no_refresh)
-    if log is None or mode() == "off":
-        return given.judged(rules)
-    bare, prefix = without_prefixes(log)
-    text = PlanText(bare)
-    cause = f'; its lines have prefixes such as "{prefix}", which may be the cause' if prefix else ""
-    try:
-        judgement, notices = given.judged(rules, text, check_values=True)
-    except PlanError as error:
-        raise PlanError(f"{error}{cause}") from None
-    if prefix and text.unread_lines:
-        notices.append(f"part of the log cannot be read, and is shown unchanged{cause}")
-    return judgement, notices
+    def _judge(self, name: str, log: str | None) -> tuple[Judgement, list[str]]:
+        rules = load_rules(self.workdir, self.config)
+        given = open_plan(name, self.workdir, refreshed=not self.no_refresh)
+        if log is None or mode() == "off":
+            return given.judged(rules)
+        bare, prefix = without_prefixes(log)
+        cause = f'; its lines have prefixes such as "{prefix}", which may be the cause' if prefix else ""
+        try:
+            judgement, notices = given.judged(rules, text := PlanText(bare), check_values=True)
+        except PlanError as error:
+            raise PlanError(f"{error}{cause}") from None
+        if prefix and text.unread_lines:
+            notices.append(f"part of the log cannot be read, and is shown unchanged{cause}")
+        return judgement, notices
 
-
-def _review_many(workdir: Workdir, names: tuple[str, ...], options: ReviewOptions, targets: ReportTargets) -> int:
-    """A unit that failed gives exit code 1 even without --detailed-exitcode, as one unreadable plan does."""
-    if options.text_name or "-" in names:
-        raise click.UsageError("--text and standard input are for a single plan")
-    forms = {options.form, *["markdown"] * bool(targets.file)}
-    combined = ManyPlans(workdir, options.config, not options.no_refresh, forms, _style()).review(names)
-    write_combined(targets, combined)
-    if options.form == "text":
-        print_result(combined_text(combined, _style()))
-    else:
-        print_result(combined_json(combined) if options.form == "json" else combined_markdown(combined))
-    return combined.exit_code if options.detailed_exitcode or combined.exit_code == 1 else 0
+    def many(self, names: tuple[str, ...]) -> int:
+        if self.text_name or "-" in names:
+            raise click.UsageError("--text and standard input are for a single plan")
+        forms = {self.form, "markdown"} if self.targets.file else {self.form}
+        combined = ManyPlans(self.workdir, self.config, not self.no_refresh, forms, _style()).review(names)
+        write_combined(self.targets, combined)
+        draw = combined_json if self.form == "json" else combined_markdown
+        print_result(combined_text(combined, _style()) if self.form == "text" else draw(combined))
+        return combined.exit_code
 
 
 def _style() -> Style:

@@ -6,7 +6,6 @@ import shutil
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -67,12 +66,9 @@ class StateCopy:
 
 def exact_json(value: Any) -> str:
     """Return the value as JSON in which each Decimal keeps all its digits."""
-    fence = uuid.uuid4().hex
-
-    def fenced(number: Decimal) -> str:
-        return f"{fence}{number:f}{fence}"
-
-    return json.dumps(value, default=fenced).replace(f'"{fence}', "").replace(f'{fence}"', "")
+    fence = uuid.uuid4().hex  # A Decimal is written as a string between two of these, which then go with its quotes.
+    text = json.dumps(value, default=lambda number: f"{fence}{number:f}{fence}")
+    return text.replace(f'"{fence}', "").replace(f'{fence}"', "")
 
 
 def _make_data_dir(workdir: Workdir, private: Path, binary: Release | None) -> None:
@@ -104,8 +100,6 @@ def _copy_or_link(source: str, target: str) -> None:
 
 def write_variable_file(values: Mapping[str, Value], folder: Path) -> list[str]:
     """Write the values into the private `folder`, and return the flags that give them to Terraform."""
-    if not values:
-        return []
     path = folder / "variables.tfvars.json"
     path.write_text(exact_json({name: to_json(value) for name, value in values.items()}), encoding="ascii")
     return [f"-var-file={path}"]

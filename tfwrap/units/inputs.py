@@ -1,7 +1,7 @@
 """The plan files and text that users hand to tfwrap's own commands."""
 
 import sys
-from pathlib import Path
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfwrap.errors import PlanError, TfwrapError
@@ -11,22 +11,22 @@ from tfwrap.plan.json_text import EncryptedPlanError, check_size
 from tfwrap.plan.model import Plan
 from tfwrap.plantext.text import PlanText
 from tfwrap.process.cloud import bookmark_json, is_bookmark
+from tfwrap.process.scratch import Scratch
+from tfwrap.process.terraform import terraform_in
 from tfwrap.process.workdir import Workdir
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.units.terragrunt import cache_of_unit
 
-ZIP_MAGIC = b"PK\x03\x04"
-
 
 class PlanInput(NamedTuple):
     plan: Plan
-    saved: bytes | None  # the saved plan's file; None if JSON was given
+    saved: bytes | None  # This is the content of a saved plan, and None if JSON was given.
     made_in: Workdir
 
     def judged(
         self, rules: RuleSet, text: PlanText | None = None, *, check_values: bool = False
     ) -> tuple[Judgement, list[str]]:
-        """The judgement, with a second plan where that could hide more, and the lines to say on stderr."""
+        """Judge the plan, with a second plan if that could hide more. Also return the lines to print on stderr."""
         judgement, notice = judge(self.plan, rules, text, check_values=check_values), None
         if judgement.knock_on_proof.to_undo:
             from tfwrap.replan.second_plan import hide_knock_ons_in_review
@@ -40,18 +40,17 @@ def read_plan_input(name: str, workdir: Workdir, *, refreshed: bool = True) -> P
 
 
 def open_plan(name: str, workdir: Workdir, *, refreshed: bool = True, made_in: Workdir | None = None) -> PlanInput:
-    """A saved plan, its JSON, or `-`. Only a saved plan needs Terraform, which runs in `made_in` or else `workdir`."""
+    """Read a saved plan, its JSON, or `-`. A saved plan needs Terraform, which runs in `made_in` or else `workdir`."""
     data, home = _read(name, workdir), made_in or workdir
     try:
-        if data.startswith(ZIP_MAGIC) or (name != "-" and is_bookmark(workdir.path / name)):
-            return PlanInput(_read_saved(data, home, refreshed), data, home)
+        if data.startswith(b"PK\x03\x04") or (name != "-" and is_bookmark(workdir.path / name)):
+            return _open_saved(data, home, refreshed)
         try:
             return PlanInput(load_plan(data, refreshed=refreshed), None, home)
-        except EncryptedPlanError as encrypted:
-            try:
-                return PlanInput(_read_saved(data, home, refreshed), data, home)
-            except TfwrapError:
-                raise encrypted from None
+        except EncryptedPlanError:
+            with suppress(TfwrapError):
+                return _open_saved(data, home, refreshed)
+            raise
     except PlanError as error:
         raise PlanError(f"{_title(name)}: {error}") from None
 
@@ -77,26 +76,21 @@ def _title(name: str) -> str:
 def _read(name: str, workdir: Workdir) -> bytes:
     if name == "-":
         return sys.stdin.buffer.read()
-    path: Path = workdir.path / name
     try:
-        check_size(path.stat().st_size)
+        check_size((path := workdir.path / name).stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise TfwrapError(f"cannot read {name}: {error.strerror}") from None
 
 
-def _read_saved(saved_plan: bytes, workdir: Workdir, refreshed: bool) -> Plan:
-    """Through a private copy, since the plan may have come down a pipe."""
+def _open_saved(saved_plan: bytes, workdir: Workdir, refreshed: bool) -> PlanInput:
+    """Terraform reads a private copy, since the plan may have come down a pipe."""
     from tfwrap.plan.saved import read_saved_plan
-    from tfwrap.process.scratch import Scratch
-    from tfwrap.process.terraform import terraform_in
 
     with terraform_in(initialised(workdir)) as terraform, Scratch() as scratch:
-        copy = scratch.path / "plan"
         try:
-            copy.write_bytes(saved_plan)
+            (copy := scratch.path / "plan").write_bytes(saved_plan)
         except OSError as error:
             raise TfwrapError(f"cannot copy the plan to the temp folder: {error.strerror}") from None
-        if is_bookmark(copy):
-            return load_plan(bookmark_json(terraform, str(copy), []), refreshed=refreshed)
-        return read_saved_plan(terraform, str(copy), refreshed=refreshed)
+        plan = load_plan(bookmark_json(terraform, str(copy), []), refreshed=refreshed) if is_bookmark(copy) else None
+        return PlanInput(plan or read_saved_plan(terraform, str(copy), refreshed=refreshed), saved_plan, workdir)

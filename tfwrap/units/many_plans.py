@@ -16,11 +16,11 @@ from tfwrap.render.unit_report import failed_unit, unit_report
 from tfwrap.report.units import Combined, State, UnitReport, stored_unit
 from tfwrap.settings import named_files
 from tfwrap.units.inputs import open_plan
-from tfwrap.units.plan_folders import FileKind, file_kind, files_in, is_named_as_plan, unit_named, unit_of_plan
+from tfwrap.units.plan_folders import PLAN_NAME, FileKind, file_kind, files_in, unit_named, unit_of_plan
 from tfwrap.units.rule_loading import load_rules
 from tfwrap.units.shared_report import STATE_LABEL, named_apart
 from tfwrap.units.terragrunt import cache_around
-from tfwrap.units.unit import Unit, find_unit, without_workspace
+from tfwrap.units.unit import Unit, find_unit
 
 _RUN_FAULTS = {
     "failed": "Terragrunt reports that it failed; read its log",
@@ -85,7 +85,7 @@ class ManyPlans:
         """Return the file's reports. `namesake` is the file itself, or the JSON whose name and rules it shares."""
         unit = self._unit_of_plan((self.workdir.path / path).parent, len(below.parts), self._here)
         # A name such as tfplan.json leaves it to the folder to say whose plan it is.
-        named_by = (below if below.parts else path.parent) if is_named_as_plan(namesake) else Path()
+        named_by = (below if below.parts else path.parent) if PLAN_NAME.fullmatch(namesake.name) else Path()
         name = unit.name if unit else str(named_by if named_by.parts else namesake)
         try:
             if kind not in (FileKind.REPORT, FileKind.RUN):
@@ -113,7 +113,7 @@ class ManyPlans:
 
     def _missing(self, units: list[UnitReport]) -> Iterator[UnitReport]:
         """Yield a failure for each unit of Terragrunt's run that left nothing to read, or no report of its failure."""
-        named = [(without_workspace(unit.name), unit.state) for unit in units]
+        named = [(unit.name.partition(" (workspace ")[0], unit.state) for unit in units]
         for run in self._runs:
             # Terragrunt's names lead from where it was started. Without the checkout, only their ends can be compared.
             found, result = unit_named(Path(str(run["Name"])), self._here), str(run["Result"])

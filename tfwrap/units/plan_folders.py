@@ -14,7 +14,7 @@ from tfwrap.units.rule_files import PROJECT_FILE
 from tfwrap.units.terragrunt import cache_around
 from tfwrap.units.unit import Unit, find_unit
 
-_PLAN_NAME = re.compile(r"(.*\.)?(tf)?plan(\.(json|out|bin))?")
+PLAN_NAME = re.compile(r"(.*\.)?(tf)?plan(\.(json|out|bin))?")
 _UNIT_FILES = (".tf", ".tofu", ".tf.json", ".tofu.json", "terragrunt.hcl", PROJECT_FILE)
 _DOWNLOADS = ("/.git", "/node_modules", "/.terraform/modules", "/.terraform/providers")
 # These keys mark the JSON of a plan, a plan that OpenTofu has encrypted, and a saved cloud plan.
@@ -32,7 +32,7 @@ class FileKind(Enum):
 
 def file_kind(path: Path) -> FileKind:
     """Tell the kind from the content. The name counts only where the content is of no known kind."""
-    unknown = FileKind.SUSPECT if is_named_as_plan(path) else FileKind.OTHER
+    unknown = FileKind.SUSPECT if PLAN_NAME.fullmatch(path.name) else FileKind.OTHER
     try:
         if path.exists() and not path.is_file():  # A pipe can be read only once.
             return unknown
@@ -58,10 +58,6 @@ def file_kind(path: Path) -> FileKind:
     return FileKind.PLAN if keys & _PLAN_KEYS else unknown
 
 
-def is_named_as_plan(path: Path) -> bool:
-    return _PLAN_NAME.fullmatch(path.name) is not None
-
-
 def files_in(folder: Path) -> Iterator[tuple[Path, FileKind]]:
     """Yield the plans and reports under a folder, with JSON files first in each. Links to folders are followed.
 
@@ -84,10 +80,7 @@ def files_in(folder: Path) -> Iterator[tuple[Path, FileKind]]:
 
 def _is_output(path: Path) -> bool:
     """Whether the file is this process's stdout, as in `tfwrap review plans/ >plans/all.json`."""
-    try:
-        return os.path.samestat(path.stat(), os.fstat(1))
-    except OSError:
-        return False
+    return os.path.isfile(path) and os.path.samestat(path.stat(), os.fstat(1))
 
 
 def unit_of_plan(holder: Path, depth: int, here: Unit) -> Unit | None:
@@ -110,8 +103,5 @@ def unit_named(name: Path, here: Unit) -> Unit | None:
 
 
 def _is_unit(folder: Path) -> bool:
-    try:
-        with os.scandir(folder) as entries:
-            return any(entry.name.endswith(_UNIT_FILES) for entry in entries)
-    except OSError:
-        return False
+    _, _, names = next(os.walk(folder), ("", [], []))
+    return any(name.endswith(_UNIT_FILES) for name in names)

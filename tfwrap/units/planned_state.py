@@ -32,7 +32,7 @@ _LOGIN_IN_ADDRESS = re.compile(r"(?i)(?<=//)[^/]*@|(password|token|secret|sig|si
 
 
 class PlannedState(NamedTuple):
-    workspace: str
+    suffix: str  # This follows the unit's name, and names the workspace unless that is the default one.
     location: str  # This tells states apart, and is only ever hashed. It is empty for the default local state.
     label: str  # This is the part of the location that reports may show.
 
@@ -63,14 +63,15 @@ def planned_state(workdir: Workdir, args: Sequence[str], plan_name: str | None) 
 
 
 def _state(folder: Path, workspace: str, kind: str, config: dict[str, Any], args: Sequence[str]) -> PlannedState:
+    suffix = "" if workspace == "default" else f" (workspace {workspace})"
     if kind == "local":
         path = os.path.realpath(folder / (_state_flag(args) or _local_file(workspace, config)))
         is_default = path == os.path.realpath(folder / _local_file(workspace, {}))
-        return PlannedState(workspace, "" if is_default else path, "/".join(Path(path).parts[-2:]))
+        return PlannedState(suffix, "" if is_default else path, "/".join(Path(path).parts[-2:]))
     location = {name: value for name, value in config.items() if name in _SHOWN or _SETTINGS.fullmatch(name)}
     location |= {name: value for name, value in os.environ.items() if re.fullmatch(_VARIABLES.get(kind, ""), name)}
     label = "/".join(str(config[name]) for name in _SHOWN if config.get(name))
-    return PlannedState(workspace, _as_text(location), label)
+    return PlannedState(suffix, _as_text(location), label)
 
 
 def _as_text(setting: Any) -> str:
@@ -94,7 +95,6 @@ def _state_flag(args: Sequence[str]) -> str:
 
 
 def _lineage(state_file: Path) -> str:
-    try:
+    with suppress(OSError, ValueError, KeyError, TypeError):
         return str(json.loads(state_file.read_bytes())["lineage"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return ""
+    return ""

@@ -1,7 +1,5 @@
 """Where reports go, and keeping the report of an earlier plan from being taken for the next one's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property

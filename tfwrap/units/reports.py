@@ -20,7 +20,7 @@ from tfwrap.report.units import Combined, UnitReport
 from tfwrap.units.planned_state import planned_state
 from tfwrap.units.report_targets import ReportTargets
 from tfwrap.units.shared_report import STATE_LABEL, write_report_file
-from tfwrap.units.unit import find_unit, with_workspace
+from tfwrap.units.unit import find_unit
 
 SUMMARY_LIMIT = 1 << 20  # Above it, GitHub drops a step's whole summary.
 _KEPT_FOR_HEADLINES = 1 << 17
@@ -30,8 +30,7 @@ _LOG_ENTRY = re.compile(r'^(?:\d{4}-\d\d-\d\dT\S+ \[[A-Z]+\]|\{"@).*', re.M)
 
 
 def report_name(targets: ReportTargets) -> str:
-    workspace = planned_state(targets.workdir, targets.args, targets.plan_name).workspace
-    return with_workspace(find_unit(targets.workdir.path).name, workspace)
+    return find_unit(targets.workdir.path).name + planned_state(targets.workdir, targets.args, targets.plan_name).suffix
 
 
 def write_reports(targets: ReportTargets, judgement: Judgement, printed_before: str = "") -> None:
@@ -53,7 +52,7 @@ def write_failure(targets: ReportTargets, reason: str, *printed: str) -> None:
 
 def void_report(targets: ReportTargets) -> None:
     """Where units share the target, this writes a failure even at first, so that a killed unit is not missed."""
-    if targets.folder or find_unit(targets.workdir.path).cached or (targets.file and targets.file.is_file()):
+    if targets.folder or find_unit(targets.workdir.path).is_terragrunts or (targets.file and targets.file.is_file()):
         _write_unit(targets, failed_unit(report_name(targets), "tfwrap did not analyse this plan"), None)
 
 
@@ -75,8 +74,7 @@ def _diagnostics(output: str) -> list[Diagnostic]:
 def _write_unit(targets: ReportTargets, report: UnitReport, step_summary: Path | None) -> None:
     """Write the report in place of the last one of the same unit and state, which is what the key stands for."""
     unit, state = find_unit(targets.workdir.path), planned_state(targets.workdir, targets.args, targets.plan_name)
-    identity = with_workspace(str(unit.folder), state.workspace) + state.location
-    key = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+    key = hashlib.sha256(os.fsencode(f"{unit.folder}{state.suffix}{state.location}")).hexdigest()[:16]
     report = replace(report, fields=report.fields | {STATE_LABEL: state.label or f"state {key[:8]}"})
     if targets.file:
         with _writing(targets.file):

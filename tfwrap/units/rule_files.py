@@ -1,8 +1,5 @@
 """Finding the rule files of a unit, on disk or at a Git revision. Terraform waits for this module's imports."""
 
-from __future__ import annotations
-
-import io
 import os
 import re
 import subprocess
@@ -75,7 +72,11 @@ def _files_at(revision: str, unit: Unit, paths: list[Path]) -> Iterator[RulesSou
     """Yield those of the files that the revision holds. Raises RulesError unless each is read or known to be absent."""
     if (repository := unit.repository) is None:
         raise _unreadable(f"{unit.folder} is not in a Git repository")
-    _refuse_false_remote(revision, repository)
+    # A pull request's branch can be named origin/main, and Git takes it without a warning if the real one is absent.
+    ref = re.split(r"[~^:]|@\{", revision)[0]
+    is_local = "/" in ref and _git(repository, "for-each-ref", f"refs/heads/{ref}", f"refs/tags/{ref}")
+    if is_local and ref.split("/")[0] in ("origin", "refs", *os.fsdecode(_git(repository, "remote")).split()):
+        raise _unreadable(_AMBIGUOUS)
     names = {}
     for path in paths:
         names[path.relative_to(repository).as_posix()] = path
@@ -83,38 +84,21 @@ def _files_at(revision: str, unit: Unit, paths: list[Path]) -> Iterator[RulesSou
             if source := source_of(path.parent, repository):
                 names[(source / PROJECT_FILE).relative_to(repository).as_posix()] = path
             else:
-                warn(f"{path} is not in force, because its stack does not name its source as a path in {revision}")
+                warn(f"{path} is not in force, because TFWRAP_RULES_REF is set and its source is no plain local path")
     # To cat-file, a file that is absent and one that a partial clone cannot fetch are both "missing".
     listed = _git(repository, "ls-tree", "-z", "--name-only", "--end-of-options", revision, *names).split(b"\0")
-    if present := [name for name in names if os.fsencode(name) in listed]:
-        request = os.fsencode("".join(f"{revision}:{name}\n" for name in present))
-        answers = io.BytesIO(_git(repository, "cat-file", "--batch", "--follow-symlinks", stdin=request))
-        for name in present:
-            header = answers.readline().split()
-            if len(header) != 3 or header[1] != b"blob":
-                raise _unreadable(f"its {name} is missing from this clone, or is no file in the repository")
-            yield RulesSource(names[name], f"{revision}:{name}", answers.read(int(header[2]) + 1)[:-1])
+    for name in (name for name in names if os.fsencode(name) in listed):
+        answer = _git(repository, "cat-file", "--batch", "--follow-symlinks", stdin=f"{revision}:{name}\n")
+        if not (blob := re.fullmatch(rb"(?s)\w+ blob \d+\n(.*)\n", answer)):
+            raise _unreadable(f"its {name} is missing from this clone, or is no file in the repository")
+        yield RulesSource(names[name], f"{revision}:{name}", blob[1])
 
 
-def _refuse_false_remote(revision: str, repository: Path) -> None:
-    """A pull request's branch can be named origin/main, and Git takes it without a word if the real one is absent."""
-    name = re.split(r"[~^:]|@\{", revision)[0]
-    is_local = "/" in name and _git(repository, "for-each-ref", f"refs/heads/{name}", f"refs/tags/{name}")
-    if is_local and name.split("/")[0] in (
-        "origin",
-        "refs",
-        "remotes",
-        *os.fsdecode(_git(repository, "remote")).split(),
-    ):
-        raise _unreadable(_AMBIGUOUS)
-
-
-def _git(repository: Path, *args: str, stdin: bytes = b"") -> bytes:
+def _git(repository: Path, *args: str, stdin: str = "") -> bytes:
     command = ["git", "--literal-pathspecs", "-c", "core.warnAmbiguousRefs=true", *args]
+    env = os.environ | {"LC_ALL": "C"}
     try:
-        done = subprocess.run(
-            command, cwd=repository, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"}
-        )
+        done = subprocess.run(command, cwd=repository, input=os.fsencode(stdin), capture_output=True, env=env)
     except OSError as error:
         raise _unreadable(f"git cannot be run: {error.strerror}") from None
     if b"is ambiguous" in done.stderr:

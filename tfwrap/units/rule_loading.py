@@ -1,11 +1,9 @@
-"""Reading the rule files of a unit, less the rules whose `folder` is another."""
-
-from __future__ import annotations
+"""Reading the rule files of a unit, and leaving out the rules whose `folder` names other units."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from tfwrap.errors import RulesError, warn
@@ -17,6 +15,8 @@ from tfwrap.rules.ruleset import RuleSet
 from tfwrap.settings import mode, named_files
 from tfwrap.units.rule_files import RulesSource, rule_files
 from tfwrap.units.unit import UNKNOWN_UNIT, find_unit
+
+_parsed = lru_cache(maxsize=16)(parse_rules)  # The units of one review share the files above them.
 
 
 def load_rules(
@@ -46,12 +46,8 @@ def read_source(source: RulesSource) -> RuleFile:
     return _parsed(text, source.title)
 
 
-# The units of one review share the files above them.
-_parsed = lru_cache(maxsize=16)(parse_rules)
-
-
 def for_unit(file: RuleFile, path: Path, unit: Path | None) -> RuleFile:
-    """The file at `path` with the rules that hold in the unit's folder. If that is not known, none has a `folder`."""
+    """Keep the file's rules that hold in the unit's folder. If `unit` is None, keep those without a `folder`."""
     base = Path(os.path.realpath(path.parent))
     kept = (rule for rule in file.allow if rule.folder is None or (unit and folder_matches(rule.folder, base, unit)))
     return replace(file, allow=tuple(kept))
@@ -64,17 +60,12 @@ def folder_matches(glob: str, base: Path, folder: Path) -> bool:
         base = Path(steps.pop(0))
     while steps[:1] == [".."]:
         base, steps = base.parent, steps[1:]
-    return folder.is_relative_to(base) and _steps_match(steps, folder.relative_to(base).parts)
-
-
-def _steps_match(steps: Sequence[str], names: Sequence[str]) -> bool:
-    @cache
-    def matches(step: int, name: int) -> bool:
-        if step == len(steps):
-            return name == len(names)
-        more = name < len(names)
-        if steps[step] == "**":
-            return matches(step + 1, name) or (more and matches(step, name + 1))
-        return more and glob_matches(steps[step], names[name]) and matches(step + 1, name + 1)
-
-    return matches(0, 0)
+    if not folder.is_relative_to(base):
+        return False
+    rests = {folder.relative_to(base).parts}  # These are the ends of the path that the steps so far can leave over.
+    for step in steps:
+        if step == "**":
+            rests = {rest[start:] for rest in rests for start in range(len(rest) + 1)}
+        else:
+            rests = {rest[1:] for rest in rests if rest and glob_matches(step, rest[0])}
+    return () in rests

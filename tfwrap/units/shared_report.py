@@ -53,7 +53,7 @@ def write_report_file(path: Path, key: str, unit: UnitReport, *, shared: bool) -
 
 
 def _drawn(path: Path, units: list[UnitReport]) -> str:
-    if not _is_json(path):
+    if path.suffix.lower() != ".json":
         return combined_markdown(Combined(units))
     if len(units) == 1:
         return json.dumps(units[0].as_json()) + "\n"
@@ -71,29 +71,22 @@ def _recall(path: Path, content: bytes) -> dict[str, UnitReport]:
     with suppress(OSError, ValueError, KeyError, TypeError, PlanError):
         record = json.loads(_record(path).read_bytes())
         if record["digest"] == hashlib.sha256(content).hexdigest():
-            text = content.decode()
-            return {
-                key: replace(stored_unit(report, ""), markdown=text[start:end])
-                for key, report, start, end in record["units"]
-            }
+            text, entries = content.decode(), record["units"]
+            return {key: replace(stored_unit(unit, ""), markdown=text[start:end]) for key, unit, start, end in entries}
     return {}
 
 
 def _remember(path: Path, text: str, units: dict[str, UnitReport]) -> None:
     entries = []
     for (key, unit), named in zip(units.items(), named_apart(units.values()), strict=True):
-        drawn = unit.markdown if len(units) == 1 or _is_json(path) else section(named)
-        start = text.find(drawn)  # A section that was cut to fit is not found, and is later drawn from its JSON alone.
+        drawn = unit.markdown if len(units) == 1 else section(named)
+        start = text.find(drawn)  # If the file is JSON or the section was cut to fit, only its JSON is kept.
         entries.append([key, unit.as_json(), start, start + len(drawn) * (start >= 0)])
     try:
         _record(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _record(path).write_text(json.dumps({"digest": hashlib.sha256(text.encode()).hexdigest(), "units": entries}))
     except OSError as error:
         warn(f"the next unit will overwrite {path}, because {_record(path).parent} cannot be written: {error.strerror}")
-
-
-def _is_json(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
 
 
 def _record(path: Path) -> Path:

@@ -6,7 +6,6 @@ A folder counts as the unit only if its path has that hash, so a search can fail
 
 import os
 import re
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -17,7 +16,7 @@ from tfwrap.process.workdir import repository_of
 
 DEFAULT_DOWNLOAD_DIR, _STACK_DIR, _STACK_FILE = ".terragrunt-cache", ".terragrunt-stack", "terragrunt.stack.hcl"
 _NEVER_UNITS = (".git", ".terraform", DEFAULT_DOWNLOAD_DIR, "node_modules")
-_MOST_FOLDERS = 50_000  # for each tree searched, which could be a home folder
+_MOST_FOLDERS = 50_000  # The search of one tree stops here, since that tree could be a home folder.
 _MOST_CALLERS = 5
 
 
@@ -50,9 +49,7 @@ def cache_of_unit(unit: Path) -> Path | None:
     shell = Path(os.environ.get("PWD", "."))
     spellings = {str(unit), os.path.normpath(shell / os.path.relpath(unit, shell.resolve()))}
     # Terragrunt writes the manifest anew on each run, in the module's folder.
-    manifests = [
-        found for path in spellings for found in downloads.glob(f"{_hash(path)}/**/.terragrunt-module-manifest")
-    ]
+    manifests = [at for path in spellings for at in downloads.glob(f"{_hash(path)}/**/.terragrunt-module-manifest")]
     return max(manifests, key=lambda found: found.stat().st_mtime_ns).parent if manifests else None
 
 
@@ -60,9 +57,7 @@ def stack_of(folder: Path) -> Path | None:
     """The folder of the outermost stack file that generates this absolute folder, if any does."""
     if _STACK_DIR not in folder.parts and not os.path.exists(folder / f"{_STACK_DIR}-manifest"):
         return None
-    return next(
-        (above for above in folder.parents if os.path.isfile(above / _STACK_FILE) and not stack_of(above)), None
-    )
+    return next((at for at in folder.parents if os.path.isfile(at / _STACK_FILE) and not stack_of(at)), None)
 
 
 def source_of(folder: Path, repository: Path) -> Path | None:
@@ -73,9 +68,7 @@ def source_of(folder: Path, repository: Path) -> Path | None:
     file = next(above / _STACK_FILE for above in folder.parents if os.path.isfile(above / _STACK_FILE))
     for block in parse_file(Source(str(file), file, file.read_bytes()), is_json=False).blocks:
         given = {name: os.fsdecode(value.place.text.strip(b'"')) for name, value in block.body.attributes.items()}
-        if {"path", "source"} <= given.keys() and folder in (
-            file.parent / at / given["path"] for at in (_STACK_DIR, "")
-        ):
+        if "source" in given and folder in (file.parent / at / given.get("path", "") for at in (_STACK_DIR, "")):
             source = (file.parent / given["source"].replace("${get_repo_root()}", str(repository))).resolve()
             return source if source.is_dir() and source.is_relative_to(repository) else None
     return None
@@ -114,12 +107,8 @@ def _named_by(current: str, args: list[str]) -> Iterator[str]:
 
 def _folders_under(top: str, downloads: str) -> Iterator[str]:
     """Yield the folders that could be units, breadth first."""
-    waiting = deque([top])
-    while waiting:
-        yield (folder := waiting.popleft())
+    for folder in (found := [top]):
+        yield folder
         with suppress(OSError), os.scandir(folder) as entries:
-            waiting.extend(
-                entry.path
-                for entry in entries
-                if entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_UNITS and entry.path != downloads
-            )
+            folders = (entry for entry in entries if entry.is_dir(follow_symlinks=False))
+            found += [entry.path for entry in folders if entry.name not in _NEVER_UNITS and entry.path != downloads]

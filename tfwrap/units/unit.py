@@ -42,14 +42,6 @@ class Unit:
         return self.folder.relative_to(base).as_posix() if below else self.folder.name
 
 
-def with_workspace(name: str, workspace: str) -> str:
-    return name if workspace == "default" else f"{name} (workspace {workspace})"
-
-
-def without_workspace(name: str) -> str:
-    return name.partition(" (workspace ")[0]
-
-
 def find_unit(workdir: Path) -> Unit:
     """The unit is the working directory itself, unless that lies in Terragrunt's cache."""
     folder = Path(os.path.realpath(workdir))

@@ -4,12 +4,12 @@ A remote run is the user's own command, run once with the user's arguments. Terr
 only redraws the plan on its way to the screen.
 """
 
-from __future__ import annotations
-
 import signal
 from typing import TYPE_CHECKING
 
 from tfwrap.errors import NotWrappableError, PlanError, warn
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.plan.model import Plan
 from tfwrap.process.arguments import KNOWN_FLAGS, variables_to_repeat
 from tfwrap.process.cloud import bookmark_json, is_bookmark, plans_locally, run_json
 from tfwrap.process.cloud_relay import RunRelay
@@ -19,7 +19,6 @@ from tfwrap.wrap.pipeline import PlanSource, Shown, run_terraform, show_failure,
 from tfwrap.wrap.session import Session
 
 if TYPE_CHECKING:
-    from tfwrap.plan.model import Plan
     from tfwrap.wrap.analysis import Analysis
 
 _APPLIED_WHOLE = "skip_apply cannot leave an update out of a remote run"
@@ -41,7 +40,7 @@ def run_on_server(session: Session) -> int | None:
 
 def _show_saved_run(session: Session, bookmark: str) -> int:
     def read() -> Plan:
-        return _load(bookmark_json(session.terraform, bookmark, _variables(session)), refreshed=True)
+        return load_plan(bookmark_json(session.terraform, bookmark, _variables(session)), refreshed=True)
 
     relay = Relay(session.stdout, session.stderr)
     if status := run_terraform(session, relay, _arguments(session)):
@@ -81,7 +80,7 @@ class _RemoteRun:
         if self._relay.reminder and session.rules.skips_applies:
             warn(_APPLIED_WHOLE)
 
-    def _name_what_is_sent(self, analysis: Analysis) -> Shown:
+    def _name_what_is_sent(self, analysis: "Analysis") -> Shown:
         from tfwrap.wrap.skip_apply import also_sent
 
         remark = also_sent(self._session, analysis.judgement) if analysis.judgement else ""
@@ -95,13 +94,7 @@ class _RemoteRun:
         has_cloud_block = session.workdir.backend == "cloud"
         data = run_json(session.terraform, relay.remote_run, _variables(session), has_cloud_block=has_cloud_block)
         # The workspace may set -refresh=false on the server, so only the run's own log shows that it refreshed.
-        return _load(data, refreshed=relay.saw_refresh)
-
-
-def _load(data: bytes, *, refreshed: bool) -> Plan:
-    from tfwrap.plan.json_reader import load_plan
-
-    return load_plan(data, refreshed=refreshed)
+        return load_plan(data, refreshed=relay.saw_refresh)
 
 
 def _arguments(session: Session) -> list[str]:

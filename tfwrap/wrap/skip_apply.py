@@ -56,7 +56,7 @@ def _require_accepted(session: Session, plan_file: str, plan: Plan) -> None:
     log = terraform.capture(args, env={"TF_LOG": "info", "TF_LOG_PATH": ""}).stderr.decode(errors="replace")
     errors = re.findall(r"(?m)^Error: (.*)", log)
     if errors != ["Invalid parallelism value"] or "starting Apply operation" not in log:
-        raise PlanError(f"the saved plan may not be valid here ({', '.join(errors[:1])})")
+        raise PlanError(f"the saved plan may not be valid here ({(errors or ['its check gave no answer'])[0]})")
     # Variables are checked only after that, so an empty plan shows whether the flags agree with the saved values.
     unsaved = read_root_module(session.workdir.path, invocation).unsaved
     if (flags := invocation.words(VARIABLES)) or unsaved:
@@ -86,13 +86,10 @@ def leave_out_skipped(session: Session, split: Split, analysis: Analysis, plan_f
 
 
 def _without_skipped(session: Session, split: Split, judgement: Judgement, skipping: Skipping, full: Shown) -> Shown:
-    """Raises TfwrapError if the other changes cannot be applied alone."""
-    assert full.plan_file
-    updates = _StateUpdates(session, full.plan_file, skipping)
-    planned = FullPlan(
-        session.terraform, session.invocation, split.release, split.root.prompted, judgement.plan, full.plan_file
-    )
-    narrower = None
+    """Plan again without the skipped changes. Raises TfwrapError if the others cannot be applied alone."""
+    file = str(full.plan_file)
+    updates, narrower = _StateUpdates(session, file, skipping), None
+    planned = FullPlan(session.terraform, session.invocation, split.release, split.root.prompted, judgement.plan, file)
     # The narrower plan should record the updates to the state too. If it cannot, it is made again without them.
     if updates.independent:
         with suppress(TfwrapError):
