@@ -64,7 +64,8 @@ def test_the_recipe_keeps_one_comment_of_its_own(comments, tmp_path):
 
     def push(case, outcome="success"):
         if case:
-            run([TFWRAP, "review", CORPUS / case / "plan.json"], cwd=tmp_path, env={"TFWRAP_REPORT": "reports/"})
+            (tmp_path / "plan.json").write_bytes((CORPUS / case / "plan.json").read_bytes())
+            run([TFWRAP, "review", "plan.json"], cwd=tmp_path, env={"TFWRAP_REPORT": "reports/"})
         done = run(["bash", "-e", "-c", STEP["run"]], env=env | {"OUTCOME": outcome})
         assert done.returncode == 0, done.stderr
         assert comments[:2] == others
