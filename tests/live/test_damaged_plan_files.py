@@ -187,3 +187,17 @@ def test_the_command_then_shows_the_same(project):
     assert NOTE in sound.stdout
     assert (edited.returncode, edited.stdout, edited.stderr) == (0, sound.stdout, "")
     assert [call.split()[-1] for call in recorder.calls if "-json" in call] == ["edited"]
+
+
+@pytest.mark.parametrize("implementation", ["upb", "python"])
+def test_each_protobuf_library_notices_an_unknown_field(project, implementation):
+    """On Alpine, pip installs the one in pure Python."""
+    saved, env = project.path / "saved", {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": implementation}
+    recorder = Recorder(project)
+    for holder in (None, lambda plan: plan, lambda plan: plan.changes[0].change):
+        message = read_message(saved)
+        if holder:
+            holder(message).MergeFromString(b"\xc0\x3e\x01")  # field 1000
+        recorder.forget()
+        assert project.tfwrap("show", with_message(saved, message.SerializeToString()), env=env).returncode == 0
+        assert any(call.startswith("show -json") for call in recorder.calls) is bool(holder)

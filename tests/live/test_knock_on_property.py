@@ -25,7 +25,7 @@ RULES = """
 EXPORTS = {
     "demo_versioned": ["id", "version", "qualified_id", "note"],
     "demo_thing": ["note"],
-    "data.demo_document": ["json", "note"],
+    "data.demo_policy_document": ["json", "note"],
     "output": [],
 }
 CHAINS, LINKS = 16, 5
@@ -72,7 +72,7 @@ def edit_chain(dice, chain, kind, provider):
     edits = {"word": replace(link, word=f"new-{link.name}")}
     if link.kind != "output":
         edits["item"] = replace(link, items=(f"new-{link.name}", *link.items))
-    if link.kind in ("demo_thing", "data.demo_document"):
+    if link.kind in ("demo_thing", "data.demo_policy_document"):
         edits["order that no rule allows"] = replace(link, items=link.items[::-1])
     if link.kind == "demo_versioned":
         edits["replacement"] = replace(link, zone="south")
@@ -130,8 +130,7 @@ def test_every_real_change_stays_in_view_and_is_applied(provider, make_project, 
 
     only_noise = {link.address for chain in untouched for link in chain}
     assert len(in_view(with_sorting) & only_noise) > 2 * len(untouched), "too few knock-ons to prove anything"
-    # A read may stay, since the plan does not always show which of the real changes it feeds.
-    assert all(address.startswith("data.") for address in shown & only_noise)
+    assert not shown & only_noise
 
     # Once the lists are written as the API sorts them, Terraform finds nothing that apply left undone.
     assert project.tfwrap("apply", "-auto-approve").returncode == 0

@@ -6,13 +6,14 @@ import random
 import shlex
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from tests.live.test_differential import for_version, set_up
 from tests.support import toolchain
 from tests.support.noisy import HIDDEN, NOTE
-from tests.support.project import TFWRAP
+from tests.support.project import ROOT, TFWRAP, run
 from tests.support.random_resources import Resources
 from tests.support.readers import compare_readers
 from tests.support.recorder import Recorder
@@ -347,3 +348,11 @@ def test_a_signal_reaches_show_json_and_leaves_terraforms_text(provider, make_pr
         running.send_signal(number)
         text, _ = running.communicate(timeout=30)
     assert (running.returncode, "1 to change" in text, NOTE in text) == (1, True, False)
+
+
+def test_the_readers_agree_under_the_protobuf_library_in_pure_python():
+    chosen = f"(random_resources or every_action or numbers_and) and {toolchain.NEWEST.partition('=')[2]}"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", chosen]
+    env = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python", "TFWRAP_TEST_CACHE": toolchain.CACHE}
+    done = run(command, cwd=ROOT, env=env)
+    assert "3 passed" in done.stdout, done.stdout

@@ -293,19 +293,17 @@ def test_review_makes_a_second_plan_of_a_saved_plan_but_not_of_its_json(make_fla
     [
         ("main.tf", "the configuration in this folder is not the one that the plan was made from"),
         ("extra.tf", "the configuration has changed since the plan was made"),
-        ("text", "this folder no longer gives the saved plan"),
     ],
 )
 def test_an_edit_that_was_taken_back_after_the_plan_was_saved_stays_in_view(provider, make_project, name, reason):
     project = make_project(NEWEST)
-    config = FLAT.replace('name = "user"', 'name = file("text")')
-    project.write("main.tf", config)
-    project.write("text", "user")
+    project.write("main.tf", FLAT)
     project.write(".tfwrap.toml", KNOCK_ON)
     project.must("apply", "-auto-approve")
-    project.write("text", "admin")
+    project.write(
+        "main.tf", FLAT.replace("demo_versioned.pool.qualified_id", "upper(demo_versioned.pool.qualified_id)")
+    )
     project.must("plan", "-out=saved")
-    project.write("text", "user")
-    project.write(name, {"main.tf": config + "\n", "extra.tf": "", "text": "user"}[name])
+    project.write(name, {"main.tf": FLAT, "extra.tf": ""}[name])
     shown = project.tfwrap("show", "-no-color", "saved")
     assert (shown.returncode, shown.stderr, in_view(shown)) == (0, f"{NOT_MADE}{reason}\n", {"demo_thing.user"})

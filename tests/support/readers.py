@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 
+from tests.support.graphs import missing_edges
 from tests.support.plans import ruleset
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.file_reader import load_plan_file
@@ -55,6 +56,7 @@ def compare_readers(project, *flags, folder="."):
     assert model(ours) == model(theirs)
     assert_same_variables(ours.read_variables(), theirs.read_variables(), project.path / folder)
     assert len(calls) <= 1
+    assert not missing_edges(path, parse_plan(printed))[0]
 
     read = set()
     for entry in (file := PlanFile(path, is_refreshed=refreshed)).layout["resource_changes"] if opened else ():

@@ -64,8 +64,8 @@ def _kind_like(example: Any) -> Any:
     if isinstance(example, dict):
         return ["object", defaultdict(lambda: None, {name: _kind_like(item) for name, item in example.items()})]
     if isinstance(example, list):
-        is_uniform = example and len(set(map(type, example))) == 1
-        return ["list", _kind_like(example[0])] if is_uniform else None
+        kinds = list(map(_kind_like, example))
+        return ["list", kinds[0]] if kinds and all(type(kind) is list or kind == kinds[0] for kind in kinds) else None
     return {str: "string", int: "number", Decimal: "number"}.get(type(example))
 
 

@@ -13,6 +13,12 @@ _OPENING = re.compile(
 _COLOURS = f"(?:{COLOUR.pattern})*"
 
 
+def as_printed(saved: str) -> str:
+    """The text without the BOM and the line ends that an editor adds. Among mixed ends, a CRLF is in a value."""
+    text = saved.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text
+
+
 def without_prefixes(log: str) -> tuple[str, str]:
     """The log less the prefix of the plan's lines, and one such prefix. Lines with another prefix stay as they are.
 

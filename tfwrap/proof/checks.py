@@ -102,7 +102,7 @@ def _could_be(old: Any, new: Any, *, loose: bool) -> bool:
     if new is _UNKNOWN or old is _READ_ONLY or old == new or (loose and new is None and not old):
         return True
     if isinstance(old, dict) and isinstance(new, dict):
-        return all(name in new and _could_be(old.get(name), new[name], loose=loose) for name in old | new)
+        return old.keys() == new.keys() and all(_could_be(old[name], new[name], loose=loose) for name in old)
     if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and _holds_unknown(new)):
         return False
     rest = old.copy()

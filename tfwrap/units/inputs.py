@@ -9,6 +9,7 @@ from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.plan.json_reader import NEWER_FORMAT, load_plan
 from tfwrap.plan.json_text import EncryptedPlanError, check_size
 from tfwrap.plan.model import Plan
+from tfwrap.plantext.prefixes import as_printed
 from tfwrap.plantext.text import PlanText
 from tfwrap.process.cloud import bookmark_json, is_bookmark
 from tfwrap.process.scratch import Scratch
@@ -62,11 +63,10 @@ def initialised(workdir: Workdir) -> Workdir:
 
 
 def read_text_input(name: str, workdir: Workdir) -> str:
-    text = _read(name, workdir).decode("utf-8-sig", "surrogateescape")
+    text = _read(name, workdir).decode("utf-8", "surrogateescape")
     if "\0" in text[:200]:
         raise PlanError(f"{_title(name)}: the plan's text is not UTF-8; save it in that encoding")
-    # In a file with mixed line ends, each CRLF is part of a value.
-    return text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text
+    return as_printed(text)
 
 
 def _title(name: str) -> str:

@@ -141,4 +141,10 @@ class Document(DataSource):
         return config | {"json": json.dumps({name: value for name, value in config.items() if value is not None})}
 
 
-TYPES = [Thing(), Rich(), Balancer(), Sorted(), Versioned(), Document()]
+class PolicyDocument(Document):
+    """The same, under a name by which the catalog knows that no apply can change its answer."""
+
+    type = "demo_policy_document"
+
+
+TYPES = [PolicyDocument(), Thing(), Rich(), Balancer(), Sorted(), Versioned(), Document()]
