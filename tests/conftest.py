@@ -23,10 +23,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # xdist reads the groups in this hook too.
 def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent / "live" in item.path.parents:
             item.add_marker(pytest.mark.live)
+        if "servers" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("servers"))
+    # The tests of real servers run in a row on one worker, so each server starts once and does not idle.
+    items.sort(key=lambda item: "servers" not in item.fixturenames)
 
 
 @pytest.fixture(autouse=True)

@@ -27,6 +27,16 @@ GOOGLE = "terraform-provider-google=5.33.0"
 TERRAGRUNT = "terragrunt=1.0.6"
 ACTIONLINT = "actionlint=1.7.12"
 GH = "gh=2.102.0"
+ETCD = "etcd=3.4.16"
+KUBERNETES = "kubernetes-server=1.34.3"
+VAULT = "vault=2.0.1"
+POSTGRESQL = "postgresql=18.6"  # The only one of these servers that needs its dependencies.
+SERVER_PROVIDERS = {
+    "kubernetes": "terraform-provider-kubernetes=3.1.0",
+    "helm": "terraform-provider-helm=3.1.2",
+    "vault": "terraform-provider-vault=5.9.0",
+    "postgresql": "terraform-provider-postgresql=1.26.0",
+}
 
 
 def prefix(spec, *, with_dependencies=False):
@@ -49,7 +59,17 @@ async def _install(name, version, folder, with_dependencies):
         ["conda-forge"], [f"{name} =={version}"], virtual_packages=rattler.VirtualPackage.detect()
     )
     wanted = [record for record in records if with_dependencies or record.name.normalized == name]
-    await rattler.install(wanted, target_prefix=folder, cache_dir=CACHE / "packages", show_progress=False)
+    await _link(wanted, folder)
+
+
+async def _link(records, folder):
+    await rattler.install(records, target_prefix=folder, cache_dir=CACHE / "packages", show_progress=False)
+
+
+def install_again(installed, folder):
+    """Install the packages of one prefix in another. A copy would not do, since programs hold their prefix's path."""
+    records = [rattler.PrefixRecord.from_path(path) for path in installed.glob("conda-meta/*.json")]
+    asyncio.run(_link(records, folder))
 
 
 def binary(spec):
@@ -62,5 +82,6 @@ def plugin_dir(spec):
 
 
 if __name__ == "__main__":
-    for wanted in [*ALL_VERSIONS, *BETWEEN, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT, GH]:
-        print(wanted, prefix(wanted), flush=True)
+    servers = [ETCD, KUBERNETES, VAULT, POSTGRESQL, *SERVER_PROVIDERS.values()]
+    for wanted in [*ALL_VERSIONS, *BETWEEN, AWS, GOOGLE, TERRAGRUNT, ACTIONLINT, GH, *servers]:
+        print(wanted, prefix(wanted, with_dependencies=wanted == POSTGRESQL), flush=True)
