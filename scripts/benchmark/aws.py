@@ -8,7 +8,7 @@ from scripts.benchmark.measure import Result, bare_plan, compared, medians, wrap
 from tests.support import toolchain
 from tests.support.aws import applied_stack
 from tests.support.lab import edit
-from tests.support.noisy import HIDDEN, NOTE
+from tests.support.noisy import NOTE
 from tests.support.project import Project
 
 THUMBPRINTS = f'"{"a" * 40}"', f'"{"b" * 40}"'
@@ -32,7 +32,7 @@ def aws(folder: Path, *, slim: bool = True) -> Iterator[Result]:
         _install_provider(project)
         if slim:
             yield _small_plan(Project(folder / "small", toolchain.NEWEST, folder), project, attached)
-        yield from _second_plan(project, "slim" if slim else "whole")
+        yield from _everyday_plans(project, "slim" if slim else "whole")
 
 
 def whole_stack(folder: Path) -> Iterator[Result]:
@@ -51,17 +51,22 @@ def _small_plan(small: Project, stack: Project, attached: dict[str, str]) -> Res
     return compared("A small aws plan with a reorder and no unknowns / bare `plan`", wrapped, bare, 1.05)
 
 
-def _second_plan(project: Project, size: str) -> Iterator[Result]:
-    """The hidden reorder defers a data source, which makes a policy unknown. So both plans need `show -json` once."""
-    one, two = project.write("one.toml", RULE), project.write("two.toml", RULE + "knock_on = true\n")
-    bare, *times = medians(
-        2,
-        bare_plan(project),
-        wrapped_plan(project, prints="1 to change", TFWRAP_CONFIG=str(one)),
-        wrapped_plan(project, prints=HIDDEN, TFWRAP_CONFIG=str(two)),
+def _everyday_plans(project: Project, size: str) -> Iterator[Result]:
+    """No wrapped plan here may call `show -json`. The slim stack has no target, since it plans so fast."""
+    target, noise = None if size == "slim" else 1.05, "-var-file=reorder.tfvars"
+    rules = (project.path / "rules.toml").read_text().replace("[[allow]]\n", "[[allow]]\nknock_on = true\n")
+    knock_on = str(project.write("knock-on.toml", rules + RULE + "knock_on = true\n"))
+    edits = noise, "-var-file=edits.tfvars"
+    bare, wrapped = medians(5, bare_plan(project, *edits), wrapped_plan(project, *edits, prints=NOTE, calls="plan"))
+    yield compared(f"The {size} aws stack with noise and edits / bare `plan`", wrapped, bare, target)
+    first, second, wrapped = medians(
+        5,
+        bare_plan(project, noise),
+        bare_plan(project, noise, "-refresh=false"),
+        wrapped_plan(project, noise, prints="knock-on: ", calls="plan version plan", TFWRAP_CONFIG=knock_on),
     )
-    for name, wrapped in zip(("knock-ons in view", "knock-ons hidden after a second plan"), times, strict=True):
-        yield compared(f"The {size} aws stack, {name} / bare `plan`", wrapped, bare, None)
+    work = f"The {size} aws stack under `knock_on` / bare `plan` plus bare `plan -refresh=false`"
+    yield compared(work, wrapped, first + second, target)
 
 
 def _install_provider(project: Project) -> None:

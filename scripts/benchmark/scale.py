@@ -41,9 +41,9 @@ def _without_unknowns(folder: Path) -> Iterator[Result]:
 
 
 def _with_unknowns(folder: Path) -> Iterator[Result]:
-    """The worst case: no provider slows the bare plan, and each `output` turns unknown, which takes `show -json`."""
+    """The worst case: no provider slows the bare plan, and each `output` turns unknown."""
     waits = []
-    for size, rounds, target in ((FEW, 7, 1.5), (MANY, 1, None)):
+    for size, rounds, target in ((FEW, 11, 1.3), (MANY, 1, None)):
         project = Project(folder / str(size), toolchain.NEWEST, folder)
         _fill(project, "terraform_data", "input", size, noisy=size)
         bare, wrapped, wait = _timed_with_wait(project, rounds)

@@ -33,20 +33,12 @@ def compare(context: Context, before: Side, after: Side, place: Place, scope: Sc
 
 
 def compare_objects(context: Context, before: Fields, after: Fields, place: Place, scope: Scope) -> ObjectDiff:
-    fields: dict[str, Diff] = {}
-    real, noisy = 0, False
-    for name in before if before.keys() == after.keys() else before | after:
-        old, new = before.get(name, NoValue.ABSENT), after.get(name, NoValue.ABSENT)
-        if old == new:
-            continue
-        if type(old) is int and type(new) is int and not context.bugs.possible:  # spared the calls below
-            fields[name] = Edit(old, new, EditKind.CHANGED, 1)
-            real += 1
-        elif diff := compare(context, old, new, place.field(name), scope):
-            fields[name] = diff
-            real += diff.real
-            noisy |= diff.noisy
-    return ObjectDiff(before, after, fields, real, noisy)
+    sides = ((name, before.get(name, NoValue.ABSENT), after.get(name, NoValue.ABSENT)) for name in before | after)
+    diffs = ((name, compare(context, old, new, place.field(name), scope)) for name, old, new in sides if old != new)
+    fields = {name: diff for name, diff in diffs if diff}
+    return ObjectDiff(
+        before, after, fields, sum(d.real for d in fields.values()), any(d.noisy for d in fields.values())
+    )
 
 
 def _compare_with_nothing(context: Context, difference: Difference) -> Edit:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 
 from tfwrap.plan.values import Document, Secret, Unknown, Value, content, field_at
-from tfwrap.proof.matching import Pair
+from tfwrap.proof.matching import Pair, group
 
 NAME_FIELDS = ("name", "key", "sid", "id")
 LEAST_LIKENESS = 0.3
@@ -96,16 +96,10 @@ def _pair_by_best_field(
 
 
 def _unique_values(elements: list[Value], indexes: list[int], field: str) -> dict[Hashable, int]:
-    found: dict[Hashable, int] = {}
-    repeated = set()
-    for index in indexes:
-        element = elements[index]
-        value = element[field] if type(element) is dict and field in element else field_at(element, field)
-        if (type(value) is str or type(value) is int) and found.setdefault(value, index) != index:
-            repeated.add(value)
-    for value in repeated:
-        del found[value]
-    return found
+    """The strings and numbers that only one element has in this field, each with that element's index."""
+    values = (field_at(elements[index], field) for index in indexes)
+    holders = group(value if isinstance(value, (str, int)) else None for value in values)
+    return {value: indexes[found[0]] for value, found in holders.items() if value is not None and len(found) == 1}
 
 
 def _name(element: Value) -> str | None:

@@ -3,13 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Hashable
 
-from tfwrap.align.likeness import MAX_COMBINATIONS, pair_alike, unpaired
-from tfwrap.plan.values import Value, content, field_at
+from tfwrap.align.likeness import pair_alike, unpaired
+from tfwrap.plan.values import Value, content
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.kinds.reorder import loose_fields, tokens
 from tfwrap.proof.matching import Pair, group, match
-from tfwrap.proof.order import element_keys
+from tfwrap.proof.order import key_of
 from tfwrap.proof.place import Place
 
 
@@ -24,11 +24,6 @@ def pair_elements(before: list[Value], after: list[Value], place: Place, scope: 
     key = key_at(place)
     if len(before) == len(after) == 1 and not key and is_composite(before[0]) and is_composite(after[0]):
         return [(0, 0)]
-    # In a huge list, likeness would come down to the name anyway.
-    by_name = len(before) * len(after) > MAX_COMBINATIONS and field_at(before[0], "name")
-    if (key or by_name) and (pairs := _pair_if_keys_decide(before, after, key or ("name",))):
-        return pairs
-
     pairs = _pair_equal(before, after, place, scope)
     if len(pairs) == min(len(before), len(after)):
         return pairs
@@ -46,22 +41,7 @@ def pair_elements(before: list[Value], after: list[Value], place: Place, scope: 
 
 
 def is_composite(element: Value) -> bool:
-    return type(element) is dict or isinstance(content(element), (dict, list))
-
-
-def _pair_if_keys_decide(before: list[Value], after: list[Value], key: tuple[str, ...]) -> list[Pair]:
-    """The pairs, if each element has a key of its own and all of the shorter list find theirs; else none."""
-    old_keys = element_keys(before, key)
-    pairs = None if None in old_keys else _pair_unique(old_keys, element_keys(after, key))
-    return pairs if pairs and len(pairs) == min(len(before), len(after)) else []
-
-
-def _pair_unique(before: list[Hashable], after: list[Hashable]) -> list[Pair] | None:
-    """Equal tokens; None if one stands twice in a list."""
-    news = {token: new for new, token in enumerate(after)}
-    if len(news) < len(after) or len(set(before)) < len(before):
-        return None
-    return [(old, news[token]) for old, token in enumerate(before) if token in news]
+    return isinstance(content(element), (dict, list))
 
 
 def _pair_equal(before: list[Value], after: list[Value], place: Place, scope: Scope) -> list[Pair]:
@@ -71,8 +51,6 @@ def _pair_equal(before: list[Value], after: list[Value], place: Place, scope: Sc
     def equal(old: int, new: int) -> bool:
         return prove(before[old], after[new], place.element_of(before[old], after[new]), scope) is not None
 
-    if (unique := _pair_unique(old_tokens, new_tokens)) is not None:
-        return [pair for pair in unique if is_composite(before[pair[0]]) or equal(*pair)]
     candidates, steady = group(new_tokens), dict(common_subsequence(old_tokens, new_tokens))
     pairs: list[Pair] = []
     for token, olds in group(old_tokens).items():
@@ -109,9 +87,9 @@ def _pair_by_key(
     key: tuple[str, ...],
     ignored: frozenset[str],
 ) -> list[Pair]:
-    candidates = group(element_keys([after[new] for new in news], key))
+    candidates = group(key_of(after[new], key) for new in news)
     pairs: list[Pair] = []
-    for token, members in group(element_keys([before[old] for old in olds], key)).items():
+    for token, members in group(key_of(before[old], key) for old in olds).items():
         others = candidates.get(token, [])
         if len(members) == len(others) == 1:
             pairs.append((olds[members[0]], news[others[0]]))

@@ -149,7 +149,6 @@ class ListDiff:
 
 
 Diff: TypeAlias = Edit | ObjectDiff | DocumentDiff | SecretDiff | ListDiff
-_ONLY_EDITS = frozenset({Edit})
 
 
 def children(diff: Diff) -> list[Diff]:
@@ -210,12 +209,4 @@ def find_lists(diff: Diff, secret_at: FieldPath | None = None) -> Iterator[Found
     if isinstance(diff, ListDiff):
         yield FoundList(diff, diff.path if secret_at is None else secret_at, secret_at is not None)
     for child in children(diff):
-        if _may_hold_list(child):
-            yield from find_lists(child, secret_at)
-
-
-def _may_hold_list(diff: Diff) -> bool:
-    """Saves a generator for each of a long list's flat elements."""
-    if type(diff) is ObjectDiff:
-        return not _ONLY_EDITS.issuperset(map(type, diff.fields.values()))
-    return type(diff) is not Edit
+        yield from find_lists(child, secret_at)

@@ -10,7 +10,6 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 from tfwrap.errors import PlanError
@@ -70,7 +69,6 @@ class Secret:
 
     value: Value
     marked: bool = True
-    __hash__ = None  # type: ignore[assignment]  # `fingerprint` takes what it can hash for a scalar
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +77,6 @@ class Document:
 
     value: Value
     text: str
-    __hash__ = None  # type: ignore[assignment]  # as for Secret
 
 
 Value: TypeAlias = (
@@ -93,15 +90,7 @@ def from_json(raw: Any, depth: int = 0) -> Value:
         raise PlanError(f"a value is nested more than {MAX_DEPTH} levels deep")
     kind = type(raw)
     if kind is dict:
-        # Most fields are scalars, and sparing them a call takes a third of the time.
-        fields: dict[str, Value] = raw.copy()
-        for name, item in raw.items():
-            kind = type(item)
-            if kind is bool:
-                fields[name] = TRUE if item else FALSE
-            elif ("{" in item or "[" in item) if kind is str else (kind is dict or kind is list):
-                fields[name] = from_json(item, depth + 1)
-        return fields
+        return {name: from_json(item, depth + 1) for name, item in raw.items()}
     if kind is list:
         return [from_json(item, depth + 1) for item in raw]
     if kind is str:
@@ -219,9 +208,6 @@ def marked_paths(value: Value) -> Iterator[FieldPath]:
     return (tuple(step if isinstance(step, str) else "" for step in at) for at in marked_positions(value))
 
 
-_is_filled = itemgetter(1)
-
-
 def fingerprint(value: Any, ignored: frozenset[str] = frozenset()) -> Hashable:
     """Equal for values that differ only in order, marks, empty fields and the `ignored` fields.
 
@@ -229,13 +215,8 @@ def fingerprint(value: Any, ignored: frozenset[str] = frozenset()) -> Hashable:
     """
     kind = type(value)
     if kind is dict:
-        if not ignored:
-            try:
-                return frozenset(filter(_is_filled, value.items()))
-            except TypeError:  # not all fields are scalars
-                pass
         fields = ((name, fingerprint(item, ignored)) for name, item in value.items() if item and name not in ignored)
-        return frozenset(filter(_is_filled, fields))
+        return frozenset(field for field in fields if field[1])
     if kind is list:
         return tuple(sorted([hash(fingerprint(item, ignored)) for item in value]))
     if kind is Secret or kind is Document:

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from typing import Any
 
-from tfwrap.plan.values import Document, Secret, Value, content, field_at, fingerprint, walk
+from tfwrap.plan.values import Value, content, field_at, fingerprint, walk
 from tfwrap.proof.matching import Pair, group
 from tfwrap.proof.place import Place
 
 SHARED_KEY = "two elements with the same key change places"
 REFERENCE = "an element changes places with one that it names as $(NAME)"
-_HOLDERS = frozenset({dict, list, Secret, Document})
 _REFERENCE = re.compile(r"\$\(([^()]+)\)")
 
 
@@ -20,21 +18,12 @@ def order_dependence(before: list[Value], after: list[Value], pairs: list[Pair],
         return SHARED_KEY
     # The old values count too, since a new one may be unknown.
     for elements, indexes in ((after, pairs), (before, [(new, old) for old, new in pairs])):
-        if _holds_reference(elements) and _swaps_reference(elements, indexes):
+        if _swaps_reference(elements, indexes):
             return REFERENCE
     return None
 
 
-def element_keys(elements: list[Value], key: tuple[str, ...]) -> list[Hashable]:
-    if len(key) == 1:  # usually a name, which is its own token
-        names = [element.get(key[0]) if type(element) is dict else None for element in elements]
-        return [
-            (name,) if type(name) is str and name else _key_of(e, key) for name, e in zip(names, elements, strict=True)
-        ]
-    return [_key_of(element, key) for element in elements]
-
-
-def _key_of(element: Value, key: tuple[str, ...]) -> Hashable:
+def key_of(element: Value, key: tuple[str, ...]) -> Hashable:
     """The element's key; null and empty fields count as one. None if it is no object."""
     fields = content(element)
     if not isinstance(fields, dict):
@@ -54,7 +43,7 @@ def _guards(place: Place) -> Iterator[tuple[tuple[str, ...], bool]]:
 
 
 def _swaps_namesakes(before: list[Value], pairs: list[Pair], fields: tuple[str, ...], even_if_empty: bool) -> bool:
-    keys = element_keys(before, fields)
+    keys = [key_of(element, fields) for element in before]
     if len(set(keys)) == len(keys):
         return False
     pairs = sorted(pairs)
@@ -67,31 +56,16 @@ def _swaps_namesakes(before: list[Value], pairs: list[Pair], fields: tuple[str, 
     return False
 
 
-def _holds_reference(elements: list[Value]) -> bool:
-    """A search of `walk(elements)`, at a third of the time."""
-    pending: list[Any] = [elements]
-    for holder in pending:
-        kind = type(holder)
-        for item in holder.values() if kind is dict else holder if kind is list else [holder.value]:
-            if type(item) is str:
-                if "$(" in item:
-                    return True
-            elif type(item) in _HOLDERS:
-                pending.append(item)
-    return False
-
-
 def _swaps_reference(after: list[Value], pairs: list[Pair]) -> bool:
+    texts = ((pair, text) for pair in pairs for text in walk(after[pair[1]]) if isinstance(text, str))
+    references = [(pair, name) for pair, text in texts for name in _REFERENCE.findall(text)]
     holders: dict[str, list[Pair]] = {}
-    for old, new in pairs:
+    for old, new in pairs if references else ():
         for name in _names(after[new]):
             holders.setdefault(name, []).append((old, new))
     return any(
         (old < other_old) != (new < other_new)
-        for old, new in pairs
-        for text in walk(after[new])
-        if isinstance(text, str)
-        for name in _REFERENCE.findall(text)
+        for (old, new), name in references
         for other_old, other_new in holders.get(name, ())
     )
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable
 from functools import cache
-from itertools import repeat
 
 from tfwrap.plan.values import Value, fingerprint, marked_paths
 from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, under
@@ -76,7 +75,7 @@ def tokens(elements: list[Value], place: Place, scope: Scope) -> list[Hashable]:
         return [
             hash(fingerprint(e, ignored)) if isinstance(e, dict) else spelling.token(e, spellings) for e in elements
         ]
-    return [*map(hash, map(fingerprint, elements, repeat(ignored)))]
+    return [hash(fingerprint(element, ignored)) for element in elements]
 
 
 def loose_fields(place: Place, scope: Scope) -> frozenset[str] | None:
