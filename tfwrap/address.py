@@ -1,6 +1,7 @@
 """Reading, writing and matching addresses such as `module.app["web"].data.TYPE.NAME[0]`."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 INSTANCE_KEY = r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]'
@@ -66,6 +67,13 @@ def write_key(key: InstanceKey) -> str:
 
 def without_instance_keys(address: str) -> str:
     return re.sub(INSTANCE_KEY, "", address) if "[" in address else address
+
+
+def positions_in(address: str) -> Iterator[tuple[str, str, str]]:
+    """For each key that is an index, or a string that ends in one: the address before it, the key, and the rest."""
+    for key in re.finditer(INSTANCE_KEY, address):
+        if re.search(r'\d"?\]\Z', key[0]):
+            yield address[: key.start()], key[0], address[key.end() :]
 
 
 def is_within(address: str, wanted: str | None) -> bool:

@@ -29,8 +29,8 @@ class ChangedValues:
     has_marks: bool
 
 
-def changed_values(trees: Trees, source: Callable[[], Declared]) -> ChangedValues:
-    """`source` is called only if a value is unknown, because it needs the configuration."""
+def changed_values(trees: Trees, source: Callable[[], Declared], *, whole: bool = False) -> ChangedValues:
+    """`whole` keeps all attributes. `source` needs the configuration, and so is called only if a value is unknown."""
     raw_before, raw_after = trees.before, trees.after
     names = raw_before.keys() | raw_after.keys()
     unknown = _set_marks(trees.unknown, names)
@@ -39,7 +39,8 @@ def changed_values(trees: Trees, source: Callable[[], Declared]) -> ChangedValue
     changed = sorted(
         name
         for name in names
-        if name in unknown
+        if whole
+        or name in unknown
         or not _identical(raw_before.get(name, ...), raw_after.get(name, ...))
         or before_marks.get(name) != after_marks.get(name)
     )

@@ -51,9 +51,9 @@ def load_plan_file(
             return optional(shown(), section, dict)
         return {f"{e.get('address')}{e.get('deposed', '')}": e.get("change") for e in listed(shown(), section, dict)}
 
-    def with_values(change: Object) -> Object:
+    def with_values(change: Object, whole: bool) -> Object:
         with suppress(UnreadableError):
-            return file.values(change)
+            return file.values(change, whole=whole)
         section, name = change["found_at"]
         if not (found := optional(shown_changes(section), name, dict)):
             raise PlanError("the plan file changed while it was read")

@@ -15,6 +15,7 @@ from tfwrap.plan.values import Position, Value, from_json
 
 NEWEST_FORMAT = (1, 2)
 NEWER_FORMAT = "the plan's format_version is newer than this tfwrap knows, so nothing is hidden"
+Completion = Callable[[Object, bool], Object]
 _MARKS = ("after_unknown", "before_sensitive", "after_sensitive")
 
 
@@ -28,11 +29,12 @@ def read_plan(
     *,
     refreshed: bool = True,
     configuration: Configuration | None = None,
-    with_values: Callable[[Object], Object] = lambda change: change,
+    with_values: Completion = lambda change, _whole: change,
 ) -> Plan:
     """From parsed JSON. `configuration` stands in for the sections `configuration` and `prior_state`.
 
-    `with_values` completes an entry's `change` when its values are first needed.
+    `with_values` completes an entry's `change` when its values are first needed: all of them, or just those
+    that differ.
     """
     newer_format = format_version(raw) > NEWEST_FORMAT
     configuration = configuration or JsonConfiguration(raw, refreshed=refreshed)
@@ -72,7 +74,11 @@ def read_plan(
 
 
 def _changes(
-    entries: list[Object], read: Callable[[str, Object], ChangedValues], triggers: set[str], *, is_drift: bool = False
+    entries: list[Object],
+    read: Callable[[str, Object, bool], ChangedValues],
+    triggers: set[str],
+    *,
+    is_drift: bool = False,
 ) -> Iterator[Change]:
     for entry in entries:
         change = required(entry, "change", dict)
@@ -85,7 +91,8 @@ def _changes(
         yield Change(
             address=address,
             steps=_steps(change),
-            read_values=partial(read, address, change),
+            read_values=partial(read, address, change, False),
+            read_whole=partial(read, address, change, True),
             unknown_fields=_unknown_fields(change.get("after_unknown")),
             mode="data" if entry.get("mode") == "data" else "managed",
             module=optional(entry, "module_address", str),
@@ -116,11 +123,11 @@ def _address_from_parts(entry: Object) -> str:
 
 
 def _values(
-    configuration: Configuration, with_values: Callable[[Object], Object], address: str, change: Object
+    configuration: Configuration, with_values: Completion, address: str, change: Object, whole: bool
 ) -> ChangedValues:
-    change = with_values(change)
+    change = with_values(change, whole)
     trees = Trees(optional(change, "before", dict), optional(change, "after", dict), *map(change.get, _MARKS))
-    return changed_values(trees, lambda: Declared(configuration.body(without_instance_keys(address))))
+    return changed_values(trees, lambda: Declared(configuration.body(without_instance_keys(address))), whole=whole)
 
 
 def _unknown_fields(marks: Any) -> frozenset[str]:
@@ -150,9 +157,9 @@ def _at_marks(value: Any, marks: Any) -> Iterator[Any]:
         yield value
 
 
-def _outputs(outputs: Object, with_values: Callable[[Object], Object]) -> Iterator[Change]:
+def _outputs(outputs: Object, with_values: Completion) -> Iterator[Change]:
     def values(name: str, change: Object) -> ChangedValues:
-        change = with_values(change)
+        change = with_values(change, True)
         return changed_values(
             Trees(*({name: change.get(tree)} for tree in ("before", "after", *_MARKS))), lambda: UNSEEN
         )
@@ -165,6 +172,7 @@ def _outputs(outputs: Object, with_values: Callable[[Object], Object]) -> Iterat
                 address=name,
                 steps=steps,
                 read_values=partial(values, name, change),
+                read_whole=partial(values, name, change),
                 unknown_fields=unknown,
                 mode="output",
             )

@@ -26,6 +26,7 @@ class Change:
     address: str
     steps: tuple[str, ...]  # Terraform's actions, such as ("delete", "create")
     read_values: Callable[[], ChangedValues] = field(repr=False)
+    read_whole: Callable[[], ChangedValues] = field(repr=False)  # the same with the attributes that do not change
     unknown_fields: frozenset[str] = frozenset()  # the attributes that hold an unknown value; "" stands for any
     mode: str = "managed"
     module: str = ""  # the module instance's address

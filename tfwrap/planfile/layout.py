@@ -62,7 +62,7 @@ class PlanFile:
         elif drift and not (refresh_only or self.layout["resource_changes"]):
             raise UnreadableError  # It may be Terraform's after all, and here that matters.
 
-    def values(self, entry: Object) -> Object:
+    def values(self, entry: Object, *, whole: bool = False) -> Object:
         """The values and marks of a `change` in the layout. Raises UnreadableError unless they are certain."""
         message, (section, name) = entry["message"], entry["found_at"]
         sides = _sides(message.change)
@@ -71,7 +71,9 @@ class PlanFile:
                 old, new = (as_json(sides.get(side)) for side in ("before", "after"))
                 marks = [message.sensitive] * 2
             else:
-                old, new, *marks = self._resource_values(message.change, sides, name, section == "resource_drift")
+                old, new, *marks = self._resource_values(
+                    message.change, sides, name, section == "resource_drift", whole
+                )
             found = {"before": old, "after": without_unknowns(new), "after_unknown": unknown_marks(new)}
         except RecursionError:
             raise UnreadableError from None
@@ -89,14 +91,18 @@ class PlanFile:
                 marks = map(archive.marked_path, instance.get("sensitive_attributes") or ())
                 yield from (strings_in(instance.get("attributes"), path) for path in marks)
 
-    def _resource_values(self, change: Any, sides: Object, address: str, is_drift: bool) -> tuple[Any, ...]:
-        """Only the attributes that differ or are marked: the others are never read, and need not be certain."""
+    def _resource_values(
+        self, change: Any, sides: Object, address: str, is_drift: bool, whole: bool
+    ) -> tuple[Any, ...]:
+        """Unless it is read `whole`, attributes that neither differ nor are marked need not be certain."""
         before, after = sides.get("before") or {}, sides.get("after") or {}
         old_paths, new_paths = list(map(_path, change.before_marks)), list(map(_path, change.after_marks))
         marked = [path[:1] for path in (*old_paths, *new_paths)]
         if not (isinstance(before, dict) and isinstance(after, dict)) or [] in marked:
             raise UnreadableError
-        names = {name for name in before | after if before.get(name, ()) != after.get(name, ()) or [name] in marked}
+        names = {
+            name for name in before | after if whole or before.get(name, ()) != after.get(name, ()) or [name] in marked
+        }
         both = [{name: value for name, value in side.items() if name in names} for side in (before, after)]
         try:
             old, new = map(as_json, both)

@@ -76,7 +76,7 @@ class Blocks:
                 yield Drawing(item, patches=[Patch(0, 0, self._draw_output(item, written[item.address]))])
 
     def _annotate(self, item: Item, text: PlanText, block: TextBlock) -> list[Patch]:
-        patches = [Patch(block.start, block.start, self._note_lines(cause_note(item)))] if item.waits_on else []
+        patches = [Patch(block.start, block.start, self._note_lines(notes))] if (notes := cause_note(item)) else []
         if not (spliced := self._splice(item, text, block)):
             return patches
         patches += [Patch(block.opener, block.opener, self._notes(item)), *spliced.patches]

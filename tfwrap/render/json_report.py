@@ -48,6 +48,8 @@ def _judgement(item: Item) -> dict[str, Any]:
         **({"excused": item.excused} if item.excused else {}),
         **({"knock_on_of" if item.hidden else "waits_on": item.waits_on} if item.waits_on else {}),
         **({"follows_from": item.follows_from} if item.follows_from else {}),
+        **({"shifted_from": item.shifted_from} if item.shifted_from else {}),
+        **({"renamed_from": item.rename.old} if item.rename else {}),
         "lists": _lists(item),
         "notes": _notes(item),
     }

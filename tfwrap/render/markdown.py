@@ -7,6 +7,7 @@ from tfwrap.errors import printable
 from tfwrap.plantext.text import OUTPUTS_TITLE, PlanText
 from tfwrap.render.blocks import Blocks, Drawing
 from tfwrap.render.markdown_text import code, diff_lines, fenced, folded, link
+from tfwrap.render.shifts import MOVED_TITLE, moved_blocks, shift_sentences
 from tfwrap.render.style import Style, count
 from tfwrap.render.summary import headline, hidden_groups, hidden_title, source_of
 from tfwrap.report.model import Citation, Report
@@ -53,6 +54,7 @@ class _Page:
         changes += self._diffs([[OUTPUTS_TITLE, *outputs]] if outputs else [], "output section")
         changes += self._drawings(doubtful, "noisy change")
         drifted, noisy = self._drawings(drift, "drifted resource"), self._drawings(noise, "reorder")
+        shifts = self._within(kept, _shifts(report), "note")
         notes = self._within(kept, map(_footnote, blocks.citations, blocks.citations.values()), "note")
         if self._cut and not self._squeezed:
             return ""
@@ -62,7 +64,7 @@ class _Page:
         if self._squeezed:
             cut = ", ".join(count(number, noun) for noun, number in self._cut.items()) or "the lines of moves"
             parts.append(f"**Cut to fit GitHub's size limit: {cut}.** Read the full plan before you approve.")
-        parts += [*changes, *diagnostics]
+        parts += [*shifts, *changes, *diagnostics]
         if drift and report.refresh_only:
             parts += drifted
         elif drift:
@@ -125,6 +127,13 @@ class _Page:
             )
             yield from (heading * (number == 0) + f"  - {code(name)}" for number, name in enumerate(group.names))
             yield from (f"    - knock-on: {code(name)}" for name in group.knock_ons)
+
+
+def _shifts(report: Report) -> Iterable[str]:
+    """What each shift really does, and the `moved` blocks for the renames."""
+    yield from (fenced(list(map(printable, shift_sentences(item))), "text") for item in report.resources if item.shift)
+    if report.renames:
+        yield f"{MOVED_TITLE}\n\n{fenced(moved_blocks(report.renames), 'hcl')}"
 
 
 def _footnote(citation: Citation, number: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tfwrap.align.tree import Noise
 from tfwrap.errors import printable
+from tfwrap.render.shifts import shift_sentences
 from tfwrap.render.style import WIDTH, Style, count, listing
 from tfwrap.report.model import RULE_CAUSES, Cause, Item, Obstacle, Verdict
 
@@ -62,9 +63,9 @@ def notes_for(item: Item) -> list[Note]:
 
 
 def cause_note(item: Item) -> list[Note]:
-    """For a change in view that waits on resources with only noise. A long address loses their common module."""
-    if not item.waits_on:
-        return []
+    """What stands above a change's header: its shift or rename, or else the noise that it waits on."""
+    if (sentences := shift_sentences(item)) or not item.waits_on:
+        return list(map(Note, sentences))
     note = f"may be caused by noise in {listing(item.waits_on, 1)}"
     module = item.address.rpartition(f"{'data.' * (item.mode == 'data')}{item.type}.{item.name}")[0]
     return [Note(note if len(note) <= ROOM + 4 else note.replace(f" in {module}", " in ", 1))]

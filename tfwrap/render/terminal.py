@@ -4,6 +4,7 @@ import re
 
 from tfwrap.plantext.text import DRIFT_TITLE, OUTPUTS_TITLE, Part, PlanText
 from tfwrap.render.blocks import Blocks, Drawing, apply_patches
+from tfwrap.render.shifts import MOVED_TITLE, moved_blocks
 from tfwrap.render.splice import Patch
 from tfwrap.render.style import Style
 from tfwrap.render.summary import footnotes, headline, hidden_summary
@@ -41,7 +42,8 @@ def rewrite(report: Report, text: PlanText) -> str:
 
 
 def _account(report: Report, blocks: Blocks, style: Style) -> list[str]:
-    return hidden_summary(report, style) + footnotes(blocks.citations, style, fix_hint=blocks.moves_beside_changes)
+    lines = hidden_summary(report, style) + footnotes(blocks.citations, style, fix_hint=blocks.moves_beside_changes)
+    return [*lines, "", style.note(MOVED_TITLE), *moved_blocks(report.renames)] if report.renames else lines
 
 
 def _without_empty_sections(report: Report, text: PlanText, blocks: Blocks) -> list[Patch]:

@@ -11,6 +11,8 @@ from tfwrap.plan.values import Value
 from tfwrap.plantext.diagnostics import Diagnostic
 from tfwrap.proof.excuses import Cause as Cause
 from tfwrap.proof.excuses import Obstacle as Obstacle
+from tfwrap.report.shifts import Rename as Rename
+from tfwrap.report.shifts import Shift as Shift
 
 # A rule could still hide what only these keep in view.
 RULE_CAUSES = (Cause.NO_RULE, Cause.RULE_ANNOTATES, Cause.RULE_LAPSED, Cause.NOT_EXCUSED, Cause.MODE)
@@ -85,6 +87,9 @@ class Item:
     skips_apply: bool = False
     waits_on: tuple[str, ...] = ()  # noisy resources that are, or if it is not hidden may be, its cause
     follows_from: tuple[str, ...] = ()  # the real changes that are the first causes of its unknown values
+    shifted_from: str | None = None  # the instance that holds its planned values today
+    shift: Shift | None = None  # only on the first change of a shift
+    rename: Rename | None = None  # only on the create
 
     @property
     def full_address(self) -> str:
@@ -129,6 +134,14 @@ class Report:
     @cached_property
     def hidden(self) -> list[Item]:
         return [item for item in self.pending if item.hidden]
+
+    @cached_property
+    def shifts(self) -> list[Shift]:
+        return [item.shift for item in self.resources if item.shift]
+
+    @cached_property
+    def renames(self) -> list[Rename]:
+        return [item.rename for item in self.resources if item.rename]
 
     @property
     def changes_pending(self) -> bool:

@@ -7,7 +7,7 @@ from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.plan.json_reader import NEWER_FORMAT
 from tfwrap.plantext.entries import body_entries
 from tfwrap.plantext.text import Part, PlanText, TextBlock
-from tfwrap.plantext.triage import could_hold_noise, two_sided_blocks
+from tfwrap.plantext.triage import could_hold_noise, could_hold_shifts, two_sided_blocks
 from tfwrap.render.terminal import rewrite
 from tfwrap.rules.model import Rule
 from tfwrap.rules.ruleset import RuleSet
@@ -68,7 +68,7 @@ def needs_judging(text: PlanText, rules: RuleSet) -> bool:
     for block in two_sided_blocks(text):
         if any(_could_describe(rule, text, block) for rule in rules.for_type(block.type)[0]):
             return True
-    return could_hold_noise(text)
+    return could_hold_noise(text) or could_hold_shifts(text)
 
 
 def _could_describe(rule: Rule, text: PlanText, block: TextBlock) -> bool:
