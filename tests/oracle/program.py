@@ -1,0 +1,86 @@
+"""A configuration whose values can be edited, and the choice of edits."""
+
+import re
+from dataclasses import dataclass, field
+
+# How often an edit falls in each group of slots that a program has.
+GROUPS = {
+    "noise": 10,
+    "lookalike": 5,
+    "parameter": 4,
+    "template": 2,
+    "argument": 1,
+    "read": 1,
+    "local": 1,
+    "output": 1,
+    "replacement": 1,
+    "instances": 1,
+    "secret": 1,
+}
+# Each edit gets a number that occurs nowhere else, so that a report can be searched for what it wrote.
+FIRST_NUMBER, NUMBER = 70001, re.compile(r"7000\d")
+
+
+@dataclass(eq=False)
+class Slot:
+    """A value of the configuration. `edits` are named functions, as those of a `Noise`."""
+
+    group: str
+    place: str
+    value: object
+    edits: dict
+
+
+@dataclass(frozen=True)
+class Edit:
+    slot: Slot
+    name: str
+    value: object
+
+    def __str__(self):
+        return f"{self.slot.place}: {self.name} ({self.slot.group})"
+
+
+@dataclass
+class Program:
+    """`noises` are those that it may have. `texts` maps file names to their text, with a mark for each slot.
+
+    `noisy` maps the address of each noisy resource, with `[*]` for instances, to its noises. `parameters` holds the
+    texts of the objects that are read by a literal name.
+    """
+
+    noises: list
+    texts: dict = field(default_factory=dict)
+    marks: list = field(default_factory=list)
+    noisy: dict = field(default_factory=dict)
+    parameters: dict = field(default_factory=dict)
+    noisy_outputs: list = field(default_factory=list)
+
+    def mark(self, slot, write):
+        """The mark that `files` replaces with `write(value)`."""
+        self.marks.append((slot, write))
+        return f"<<{len(self.marks) - 1}>>"
+
+    def append(self, name, text):
+        self.texts[name] = self.texts.get(name, "") + text + "\n"
+
+    def files(self, edits=()):
+        values = {edit.slot: edit.value for edit in edits}
+
+        def written(match):
+            slot, write = self.marks[int(match[1])]
+            return write(values.get(slot, slot.value))
+
+        return {name: re.sub(r"<<(\d+)>>", written, text) for name, text in self.texts.items()}
+
+    def choose_edits(self, dice):
+        """A few edits, each in another slot. Often there is only one, since the exit code then depends on it alone."""
+        slots, edits = list(dict.fromkeys(slot for slot, _ in self.marks)), []
+        for number in range(FIRST_NUMBER, FIRST_NUMBER + dice.choice([1, 1, 2, 3, 4, 6])):
+            groups = [group for group in GROUPS if any(slot.group == group for slot in slots)]
+            (group,) = dice.choices(groups, [GROUPS[group] for group in groups])
+            slot = dice.choice([slot for slot in slots if slot.group == group])
+            slots.remove(slot)
+            name = dice.choice(list(slot.edits))
+            edits.append(Edit(slot, name, slot.edits[name](slot.value, number)))
+        return edits

@@ -1,0 +1,137 @@
+"""One program's trial: apply the twins, and hold what tfwrap showed and did against what happened."""
+
+import json
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tests.oracle.noise import NOISES
+from tests.oracle.outcomes import but_for_noise, differences
+from tests.oracle.program import NUMBER
+from tests.oracle.scene import set_scene
+from tests.oracle.twin import CommandError
+from tests.oracle.views import views_of
+
+SECRETS = re.compile(r"secret-[\w-]+")
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    detail: str
+
+
+@dataclass
+class Trial:
+    """`tally` counts what was at stake, so that a tfwrap that hides nothing cannot pass for a sound one."""
+
+    edits: list = field(default_factory=list)
+    findings: list = field(default_factory=list)
+    tally: Counter = field(default_factory=Counter)
+
+
+def try_program(seed, folder, tools):
+    trial = Trial()
+    try:
+        _run(trial, set_scene(seed, folder, tools), random.Random(f"checks {seed}"))
+    except CommandError as error:
+        trial.findings.append(Finding("a command failed", str(error)))
+    return trial
+
+
+def _run(trial, scene, dice):
+    trial.edits = scene.edits
+    plan_json = scene.edited.save_json(scene.edited_plan)
+    views = views_of(scene, plan_json, dice)
+    rules_file = scene.noisy.folder / ".tfwrap.toml"
+    rules = rules_file.read_text() if rules_file.exists() else ""
+    extra, original = _extra_check(scene, rules, dice)
+    third = original.copy("third") if extra else None
+
+    sent = {}
+    for twin, plan in [(scene.noisy, scene.noisy_plan), (scene.edited, scene.edited_plan)]:
+        twin.apply(plan)
+        sent[twin] = twin.sent()
+    outcome = scene.edited.outcome()
+    changed = differences(scene.noisy.outcome(), outcome)
+    words = _known_words(json.loads(plan_json.read_text())) & set(NUMBER.findall(json.dumps(outcome)))
+
+    trial.tally.update(_hidden(views), **{"real changes": len(changed)})
+    # A change that is out of view explains a wrong exit code and a missing value too.
+    trial.findings += list(_unseen(views, changed)) or _misleading(views, changed, words)
+    trial.findings += _leaks(views, rules, scene.edited_plan.with_suffix(".txt").read_text())
+
+    if extra == "skip_apply":
+        third.tfwrap("apply", "-no-color", "-auto-approve")
+        trial.tally["skipped updates"] += sent[original] - third.sent()
+    elif extra == "fix":
+        trial.tally["fixes"] += third.tfwrap("fix", "--yes", codes=(0, 1)).returncode == 0
+        third.apply()
+    if extra:
+        left = differences(but_for_noise(original.outcome()), but_for_noise(third.outcome()))
+        trial.findings += [Finding(f"{extra} leaves another result", str(difference)) for difference in left]
+
+
+def _extra_check(scene, rules, dice):
+    """Whether a third twin tries `skip_apply`, `fix` or neither, and which twin it starts as and must end as."""
+    if "skip_apply" in rules:
+        return "skip_apply", scene.edited if dice.random() < 0.8 else scene.noisy
+    if any(noise.kind == "reorder" for noises in scene.program.noisy.values() for noise in noises):
+        # `fix` would undo a deliberate swap. And without the noise, a read no longer waits for a parameter's edit.
+        unfit = any("swap" in edit.name or edit.slot.group == "parameter" for edit in scene.edits)
+        return "fix" if dice.random() < 0.3 else None, scene.noisy if unfit else scene.edited
+    return None, None
+
+
+def _unseen(views, changed):
+    """A finding for each real change that some view lacks. A JSON report that hides it also tells how."""
+    for difference in changed:
+        if blind := [view for view in views if not view.shows(difference.address)]:
+            entries = [view.entries().get(difference.address, {}) for view in blind if view.format == "json"]
+            if not any(entries):
+                kind = "a change is missing from a report"
+            elif difference.attribute not in NOISES and any(entry.get("knock_on_of") for entry in entries):
+                kind = "a change is hidden as a knock-on"
+            else:
+                kind = "a change is hidden by a rule"
+            yield Finding(kind, f"{difference}; in {', '.join(map(str, blind))}")
+
+
+def _misleading(views, changed, words):
+    for view in views if changed else []:
+        if view.code == 0 or not view.says_pending():
+            yield Finding("a plan with changes passes for empty", str(view))
+        if missing := sorted(word for word in words if not view.draws(word)):
+            yield Finding("a new value is not drawn", f"{', '.join(missing)} in {view}")
+
+
+def _leaks(views, rules, bare_text):
+    """Terraform prints a secret whose mark stayed at another index. Only a terminal may get such a line unchanged."""
+    bare_lines, texts = set(bare_text.splitlines()), {"the rules file": rules}
+    for view in views:
+        lines = view.text.splitlines()
+        texts[view] = "\n".join(line for line in lines if view.format != "text" or line not in bare_lines)
+    for place, text in texts.items():
+        if secret := SECRETS.search(text):
+            yield Finding("a secret is written out", f"{secret[0]} in {place}")
+
+
+def _known_words(plan):
+    """The edits' numbers that the plan knows, outside of attributes that hold something sensitive."""
+    known = [change.get("after") for change in plan.get("output_changes", {}).values() if not _is_marked(change)]
+    for change in (resource["change"] for resource in plan["resource_changes"]):
+        known += [value for name, value in (change.get("after") or {}).items() if not _is_marked(change, name)]
+    return set(NUMBER.findall(json.dumps(known)))
+
+
+def _is_marked(change, name=None):
+    marks = [change["before_sensitive"], change["after_sensitive"]]
+    return "true" in json.dumps([mark.get(name) if name and isinstance(mark, dict) else mark for mark in marks])
+
+
+def _hidden(views):
+    entries = next(view for view in views if view.format == "json").entries().values()
+    return Counter(
+        "hidden knock-ons" if entry.get("knock_on_of") else "hidden updates" for entry in entries if entry["hidden"]
+    )

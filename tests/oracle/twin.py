@@ -1,0 +1,119 @@
+"""A working directory with a state and an API of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tests.oracle.api import Api
+from tests.support import toolchain
+from tests.support.project import TFWRAP, TIMEOUT
+from tests.support.provider.control import Provider
+
+
+class CommandError(Exception):
+    """A command ended as it never should."""
+
+
+def binary_for(seed):
+    """The toolchain's binaries take turns."""
+    return toolchain.binary(toolchain.ALL_VERSIONS[seed % len(toolchain.ALL_VERSIONS)])
+
+
+@dataclass(frozen=True)
+class Tools:
+    """`server` is the provider's folder and process id, as `serving` and `provider_process` give them.
+
+    A provider serves one twin at a time.
+    """
+
+    server: tuple
+    binary: Path
+    tfwrap: Path = TFWRAP
+    reader: str = "auto"
+
+
+@dataclass(frozen=True)
+class Twin:
+    folder: Path
+    tools: Tools
+
+    @property
+    def api(self):
+        return Api(self.folder / "api.json")
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+
+    def copy(self, name, files=None):
+        """A twin beside this one, with the same state and API, and with these files written anew."""
+        twin = replace(self, folder=shutil.copytree(self.folder, self.folder.with_name(name)))
+        twin.write(files or {})
+        return twin
+
+    def bare(self, *args):
+        return self._run([self.tools.binary, *args], (0,), {})
+
+    def tfwrap(self, *args, codes=(0,), env=None):
+        return self._run([self.tools.tfwrap, *args], codes, env or {})
+
+    def save_plan(self):
+        """Plan with the bare binary and return the file, which stands beside the folder, with its text as `.txt`."""
+        plan = self.folder.with_suffix(".tfplan")
+        plan.with_suffix(".txt").write_text(self.bare("plan", "-no-color", f"-out={plan}").stdout)
+        return plan
+
+    def save_json(self, plan):
+        plan.with_suffix(".json").write_text(self.bare("show", "-json", plan).stdout)
+        return plan.with_suffix(".json")
+
+    def apply(self, plan=None):
+        self.bare("apply", "-no-color", plan or "-auto-approve")
+        self.api.end_apply()
+
+    def sent(self):
+        """How many writes the last command sent to the API."""
+        return len(Provider(self.tools.server[0]).sent())
+
+    def outcome(self):
+        """What the API holds for each resource in the state, and the value of each output, by address."""
+        state, objects = json.loads((self.folder / "terraform.tfstate").read_text()), self.api.read()["objects"]
+        outcome = {f"output.{name}": {"value": output["value"]} for name, output in state["outputs"].items()}
+        for resource in state["resources"]:
+            address = ".".join(filter(None, [resource.get("module"), resource["type"], resource["name"]]))
+            for instance in resource["instances"] if resource["mode"] == "managed" else []:
+                key = f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else ""
+                outcome[address + key] = objects[instance["attributes"]["name"]]
+        return outcome
+
+    def _run(self, command, codes, env):
+        """Each command and its output go to a log beside the folder."""
+        folder, pid = self.tools.server
+        provider = Provider(folder)
+        provider.reset()
+        provider.add(*self.api.types())
+        env = env | {
+            "PATH": os.environ["PATH"],
+            "HOME": self.folder.parent,
+            "CHECKPOINT_DISABLE": "1",
+            "TF_REATTACH_PROVIDERS": provider.reattach(pid),
+            "TFWRAP_BINARY": self.tools.binary,
+            "TFWRAP_READER": self.tools.reader,
+            # In such short runs, Go's collector and idle threads take much of the time.
+            "GOGC": "800",
+            "GOMAXPROCS": "1",
+        }
+        done = subprocess.run(
+            command, cwd=self.folder, env=env, input="", capture_output=True, encoding="utf-8", timeout=TIMEOUT
+        )
+        line = " ".join([Path(command[0]).name, *map(str, command[1:])])
+        record = f"{self.folder.name}$ {line}\n{done.stdout}{done.stderr}(exit code {done.returncode})\n"
+        with self.folder.with_name("log.txt").open("a") as log:
+            log.write(record)
+        if done.returncode not in codes or "Traceback" in done.stderr:
+            raise CommandError(record)
+        return done
