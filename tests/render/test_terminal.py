@@ -7,7 +7,8 @@ import pytest
 from tests.support import plans
 from tests.support.corpus import CASES, COLOUR, plan_of, text_of
 from tests.support.plans import rule
-from tfwrap.render.style import quote
+from tfwrap.render.style import Style, quote
+from tfwrap.render.terminal import draw_report
 
 ROUTER = {"resource": "google_compute_router", "attribute": "bgp.advertised_ip_ranges"}
 
@@ -137,3 +138,14 @@ def test_a_reason_keeps_its_typography_but_a_value_shows_what_is_invisible():
     reason = "Tri\xa0: l'API 👨\u200d🔬"
     assert reason in rewritten("google-router-ranges-reorder", ROUTER | {"reason": reason})
     assert quote("a\xa0b\u200d") == '"a\\xa0b\\u200d"'
+
+
+def test_a_deferred_read_is_drawn_with_its_arguments_where_there_is_no_text():
+    """An edit to a data source shows nowhere else."""
+    after = {"name": "edited", "token": plans.Marked("s3cret"), "text": plans.UNKNOWN}
+    read = plans.resource(None, after, "data.demo_lookup.a", ["read"], {"mode": "data"})
+
+    drawn = draw_report(plans.report_of(plans.plan(read, plans.resource({"a": 1}, {"a": 2}))), Style(coloured=False))
+
+    assert '+ name  = "edited"' in drawn
+    assert "s3cret" not in drawn

@@ -22,6 +22,7 @@ from tfwrap.rules.versions import parse_version
 def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bool) -> Item:
     change, diff = finding.change, finding.diff
     excuses = outcome.hidden.get(change)
+    is_new = change.action in ("create", "read") and not change.is_output
     item = Item(
         address=change.address,
         steps=change.steps,
@@ -36,7 +37,7 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
         forced_by=tuple(dict.fromkeys(path[0] for path in change.replace_paths if path)),
         verdict=finding.verdict,
         diff=redact(diff, plan.secrets) if diff and (change.values.has_marks or plan.secrets) else diff,
-        created=_created(plan, change) if with_created and change.action == "create" and not change.is_output else None,
+        created=_created(plan, change) if with_created and is_new else None,
         lists=tuple(_list_change(found, change) for found in finding.lists),
         counts=count_changes(diff)
         if diff and (change.has_unknowns or finding.verdict is not Verdict.CHANGED)

@@ -72,7 +72,7 @@ class Item:
 
     verdict: Verdict = Verdict.CHANGED
     diff: ObjectDiff | None = None
-    created: dict[str, Value] | None = None  # a new resource's values, where there is no text to show them
+    created: dict[str, Value] | None = None  # the values of a create or a read, where no text shows them
     lists: tuple[ListChange, ...] = ()
     known_bugs: tuple[str, ...] = ()  # the places where a rule describes what differs
     folded: tuple[str, ...] = ()  # those of them that are named and not drawn
