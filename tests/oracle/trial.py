@@ -13,6 +13,7 @@ from tests.oracle.scene import set_scene
 from tests.oracle.twin import CommandError
 from tests.oracle.views import views_of
 
+TALLIES = ["real changes", "hidden updates", "hidden knock-ons", "skipped updates", "fixes"]
 SECRETS = re.compile(r"secret-[\w-]+")
 
 
@@ -29,6 +30,12 @@ class Trial:
     edits: list = field(default_factory=list)
     findings: list = field(default_factory=list)
     tally: Counter = field(default_factory=Counter)
+
+    def __str__(self):
+        if not self.findings:
+            return "nothing found"
+        lines = [f"{finding.kind}: {finding.detail}" for finding in self.findings]
+        return "\n  ".join(["FAILED", *lines, *(f"edit: {edit}" for edit in self.edits)])
 
 
 def try_program(seed, folder, tools):
@@ -47,6 +54,7 @@ def _run(trial, scene, dice):
     rules_file = scene.noisy.folder / ".tfwrap.toml"
     rules = rules_file.read_text() if rules_file.exists() else ""
     extra, original = _extra_check(scene, rules, dice)
+    scene.edited.copy("unapplied")
     third = original.copy("third") if extra else None
 
     sent = {}

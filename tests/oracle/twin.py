@@ -32,7 +32,6 @@ class Tools:
     server: tuple
     binary: Path
     tfwrap: Path = TFWRAP
-    reader: str = "auto"
 
 
 @dataclass(frozen=True)
@@ -90,27 +89,31 @@ class Twin:
                 outcome[address + key] = objects[instance["attributes"]["name"]]
         return outcome
 
-    def _run(self, command, codes, env):
-        """Each command and its output go to a log beside the folder."""
+    def attach(self):
+        """Have the provider serve this twin's API, and return the environment of a command that uses it."""
         folder, pid = self.tools.server
         provider = Provider(folder)
         provider.reset()
         provider.add(*self.api.types())
-        env = env | {
+        return {
             "PATH": os.environ["PATH"],
             "HOME": self.folder.parent,
             "CHECKPOINT_DISABLE": "1",
             "TF_REATTACH_PROVIDERS": provider.reattach(pid),
             "TFWRAP_BINARY": self.tools.binary,
-            "TFWRAP_READER": self.tools.reader,
             # In such short runs, Go's collector and idle threads take much of the time.
             "GOGC": "800",
             "GOMAXPROCS": "1",
         }
+
+    def _run(self, command, codes, settings):
+        """Each command and its output go to a log beside the folder."""
+        env = self.attach() | settings
         done = subprocess.run(
             command, cwd=self.folder, env=env, input="", capture_output=True, encoding="utf-8", timeout=TIMEOUT
         )
-        line = " ".join([Path(command[0]).name, *map(str, command[1:])])
+        words = [*(f"{name}={value}" for name, value in settings.items()), Path(command[0]).name, *command[1:]]
+        line = " ".join(map(str, words))
         record = f"{self.folder.name}$ {line}\n{done.stdout}{done.stderr}(exit code {done.returncode})\n"
         with self.folder.with_name("log.txt").open("a") as log:
             log.write(record)
