@@ -253,6 +253,70 @@ def test_a_link_counts_as_the_file_that_it_leads_to():
     assert '["a", "b"]' in Path("shared/inside.tf").read_text()
 
 
+def test_a_hard_link_is_not_broken():
+    write({"main.tf": resource(f"items = {DECOY}")})
+    os.link("main.tf", "twin")
+    assert fixed(SWAP) == ["main.tf:2: the file has a second hard link"]
+
+
+def test_the_copy_in_a_terragrunt_stack_is_not_edited(monkeypatch):
+    write({"terragrunt.stack.hcl": "", ".terragrunt-stack/app/main.tf": resource(f"items = {DECOY}")})
+    monkeypatch.chdir(".terragrunt-stack/app")
+    assert fixed(SWAP) == ["main.tf:2: the file is a copy that a Terragrunt stack has generated"]
+
+
+def test_json_that_may_override_or_use_the_list_is_a_reason_to_leave_it():
+    files = {"main.tf": resource("items = local.l", f"locals {{ l = {DECOY} }}")}
+    files["override.tf.json"] = '{"resource": {"t": {"x": {"items": ["b", "a"]}}}}'
+    write(files)
+    before = snapshot()
+    assert len(fixed(SWAP)) == 1
+    write({"override.tf.json": '{"output": {"first": {"value": "${local.l[0]}"}}}'})
+    assert fixed(SWAP) == ["main.tf:3: tfwrap cannot parse override.tf.json, which may use it too"]
+    assert snapshot()["main.tf"] == before["main.tf"]
+
+
+USERS = """
+resource "t" "x" {
+  items = local.l
+  provisioner "local-exec" { command = local.l[0] }
+}
+locals { first = local.l[0] }
+provider "t" { host = local.first }
+resource "t" "each" {
+  for_each = { k = local.l }
+  note     = each.value[0]
+  other    = each_other.y.id
+}
+resource "t" "downstream" { note = t.x.items[0] }
+module "m" { v = local.l }
+output "o" { value = module.m.o }
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "files"),
+    [
+        (f"locals {{ l = {DECOY} }}", {}),
+        (f'locals {{ l = var.v }}\nvariable "v" {{ default = {DECOY} }}', {}),
+        ('locals { l = var.v }\nvariable "v" {}', {"terraform.tfvars": f"v = {DECOY}"}),
+        ('locals { l = jsondecode(file("l.json")) }', {"l.json": DECOY}),
+    ],
+)
+def test_every_other_user_of_the_list_is_found(text, files):
+    install(m="child")
+    child = 'variable "v" {}\ndata "d" "y" { name = var.v[0] }\noutput "o" { value = var.v }'
+    write({"main.tf": USERS + text, "child/main.tf": child} | files)
+    (edit,), _ = arranged(SWAP)
+    assert [f"{place} {user.address} {user.attribute}" for user, place in edit.other_users.items()] == [
+        "child/main.tf:2 module.m.data.d.y name",
+        "main.tf:4 t.x provisioner",
+        "main.tf:7 provider.t host",
+        "main.tf:10 t.each note",
+        "main.tf:15 output.o value",
+    ]
+
+
 def test_a_read_only_file_and_a_json_configuration_are_refused(monkeypatch):
     write({"main.tf": resource(f"items = {DECOY}")})
     monkeypatch.setattr(os, "access", lambda *_: False)  # No mode stops root.

@@ -14,7 +14,7 @@ def shown(files, *reorders):
     write(files)
     edits, refusals = arranged(*reorders)
     assert not refusals
-    return list(preview(edits))
+    return list(preview(edits, {"name", "pin", "pw"}))
 
 
 def test_a_block_moves_whole_with_its_comment():
@@ -52,7 +52,7 @@ def test_values_that_the_plan_does_not_show_are_masked_and_so_are_comments_besid
         after = "hunter7"
     """
     text = "\n".join(shown({"main.tf": FROM_VARIABLE, "terraform.tfvars": values}, reorder([*"ba"], [1, 0])))
-    assert '{ name = "b", pin = (not shown), key = "(not shown)" }, #(not shown)' in text
+    assert '{ name = "b", pin = (not shown), (not shown) = "(not shown)" }, #(not shown)' in text
     assert "hunter" not in text
 
 
@@ -61,6 +61,12 @@ def test_a_secret_is_masked_even_where_a_shown_value_holds_it():
     planned.elements[0]["pw"] = Secret("root")
     files = {"main.tf": 'resource "t" "x" { items = [{ name = "root-b", pw = "root" }, { name = "root-a" }] }'}
     assert shown(files, planned)[-1].endswith('[{ name = "root-a" }, { name = "root-b", pw = "(not shown)" }] }')
+
+
+def test_a_bare_key_that_neither_the_plan_nor_the_code_names_is_masked():
+    values = 'v = [{ name = "b", tokens = { hunter = 1 } }, { name = "a" }]\n'
+    lines = shown({"main.tf": FROM_VARIABLE, "terraform.tfvars": values}, reorder([*"ba"], [1, 0]))
+    assert lines[-1] == '+v = [{ name = "a" }, { name = "b", (not shown) = { (not shown) = (not shown) } }]'
 
 
 def test_a_sensitive_list_shows_not_even_its_keys():

@@ -155,14 +155,17 @@ def test_a_file_keeps_its_mode_and_no_draft_stays(edit):
     assert sorted(snapshot()) == ["main.tf", "terraform.tfvars"]
 
 
-def test_what_the_user_saves_meanwhile_is_never_overwritten(edit, capfd):
+@pytest.mark.parametrize("saved_text", ['v = ["new"]\n', 'b = ["v", "a"]\n'])
+def test_what_the_user_saves_meanwhile_is_never_overwritten(edit, capfd, saved_text):
     with Transaction(sources([edit])) as transaction:
         transaction.write(edit.orders)
-        write({"terraform.tfvars": 'v = ["new"]\n'})
-    assert "terraform.tfvars is left as it is now" in capfd.readouterr().err
+        write({"terraform.tfvars": saved_text})
+    warnings = capfd.readouterr().err
+    assert "terraform.tfvars is left as it is now" in warnings
+    assert "may still hold the edit above, unchecked" in warnings
     with pytest.raises(TfwrapError, match=r"terraform\.tfvars was changed"), Transaction(sources([edit])):
         pass
-    assert Path("terraform.tfvars").read_text() == 'v = ["new"]\n'
+    assert Path("terraform.tfvars").read_text() == saved_text
 
 
 WRITE_AND_DIE = """

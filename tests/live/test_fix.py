@@ -172,6 +172,63 @@ def test_lists_that_cannot_be_fixed_do_not_cost_the_others_their_fix(provider, m
     ) in printed
 
 
+HOSTS = 'locals {{ hosts = ["c", "a", "b"] }}\nresource "terraform_data" "api" {{ input = {} }}\n{}\n'
+NEW = 'resource "terraform_data" "new" {}\n'
+
+
+def sorted_by_the_api(make_project, user, later=""):
+    project = applied(make_project, {"main.tf": HOSTS.format('["a", "b", "c"]', user)})
+    project.write("main.tf", HOSTS.format("local.hosts", later or user))
+    return project
+
+
+@pytest.mark.parametrize(
+    ("user", "later", "reason"),
+    [
+        (
+            'resource "terraform_data" "p" { input = "${local.hosts[0]}${sort(terraform_data.api.output)[0]}" }',
+            "",
+            "the same text also sets terraform_data.p, to a value not yet known",
+        ),
+        (
+            "",
+            NEW + 'resource "terraform_data" "p" { input = "${local.hosts[0]}${terraform_data.new.id}" }',
+            "the same text also sets terraform_data.p, to a value not yet known",
+        ),
+        (
+            'check "p" {\nassert {\ncondition = local.hosts[0] == "c"\nerror_message = "Not c."\n}\n}',
+            "",
+            "the edit would also change check.p",
+        ),
+    ],
+    ids=["unknown at first", "unknown in both plans", "a check"],
+)
+def test_another_use_of_the_list_that_no_change_shows_stops_the_edit(make_project, user, later, reason):
+    project = sorted_by_the_api(make_project, user, later)
+    before = contents(project)
+    printed = fix(project, "--yes", status=1)
+    assert f"main.tf:1: {reason}\n" in printed
+    assert "sort() around" not in printed
+    assert contents(project) == before
+
+
+def test_a_use_that_no_plan_evaluates_is_named_and_a_targeted_plan_is_refused(make_project):
+    user = 'resource "terraform_data" "p" {\ninput = local.hosts[0]\nlifecycle { ignore_changes = [input] }\n}'
+    project = sorted_by_the_api(make_project, user)
+    assert "what a plan evaluates:\n  main.tf:4: terraform_data.p: input\n" in fix(project, "--dry-run")
+    done = project.tfwrap("fix", "--yes", "--", "-target=terraform_data.api")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "cannot take -target" in done.stderr
+
+
+def test_a_formatted_file_stays_formatted(make_project):
+    text = 'resource "terraform_data" "x" {{\n  input = [\n{}  ]\n}}\n'
+    project = applied(make_project, {"main.tf": text.format('"a", "ccc", "b"')})
+    project.write("main.tf", text.format('    "ccc", # C\n    "b",\n    "a", # A\n'))
+    fix(project, "--yes")
+    assert (project.path / "main.tf").read_text() == text.format('    "a",   # A\n    "ccc", # C\n    "b",\n')
+
+
 def test_an_order_that_does_not_hold(provider, make_project, tmp_path):
     rotating = Rotating()
     rotating.counter = tmp_path / "reads"

@@ -10,7 +10,7 @@ from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
 from tfwrap.config.modules import Files
 from tfwrap.config.variables import RootVariables
 from tfwrap.errors import TfwrapError, printable
-from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of
+from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of, sources
 from tfwrap.fix.messages import explain
 from tfwrap.fix.outlook import Outlook, outlook_of
 from tfwrap.fix.permute import Orders
@@ -18,7 +18,7 @@ from tfwrap.fix.preview import preview
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.transaction import why_not_editable
 from tfwrap.fix.trial import Trial
-from tfwrap.process.arguments import read_once_file
+from tfwrap.process.arguments import EXCLUDING, TARGETING, read_once_file
 from tfwrap.process.queries import release
 from tfwrap.process.terraform import Terraform, terraform_in
 from tfwrap.process.workdir import Workdir
@@ -40,6 +40,8 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     The edit is kept only if a second plan shows the reorder gone and nothing new pending.
     """
     invocation, rules = plan_invocation("fix", plan_arguments), load_rules(workdir)
+    if narrowing := [flag.name for flag in invocation.flags if flag.name in {*TARGETING, *EXCLUDING, "invoke"}]:
+        raise TfwrapError(f"fix checks its edit on the whole plan, and cannot take -{narrowing[0]}; give it an ADDRESS")
     if name := read_once_file(invocation, workdir):
         raise TfwrapError(f"fix plans more than once, and {name} can be read only once")
     if cache_of_unit(workdir.path.resolve()):  # Here Terraform has neither the unit's state nor its inputs.
@@ -62,7 +64,7 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     root = ModuleInstance.root(files, RootVariables(files, invocation.flags))
     edits, refusals = arrange(root, first.reorders, address, partial(why_not_editable, workdir=workdir))
     if edits:
-        _show(edits)
+        _show(edits, files)
     if dry_run or not edits:
         _explain(refusals, {})
         return 0 if edits else 1
@@ -72,19 +74,24 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
 
     with terraform_in(workdir) as terraform:
         trial = Trial(root, first, refusals, partial(plan, terraform, "tfwrap is checking the edit with a plan"))
+        formatted = [s for s in sources(edits) if not terraform.capture(["fmt", "-check", str(s.path)]).status]
         trial.run(edits)
+        for source in set(formatted).intersection(sources(trial.kept)):  # Comments may have to be aligned anew.
+            terraform.capture(["fmt", str(source.path)])
     _say(dict.fromkeys(f"Fixed {reorder}" for edit in trial.kept for reorder in edit.reorders))
     _explain(trial.refusals, orders_of(trial.kept), apart=bool(trial.kept))
     _say(["", trial.outcome])
     return 0 if trial.kept else 1
 
 
-def _show(edits: list[TextEdit]) -> None:
+def _show(edits: list[TextEdit], files: Files) -> None:
     names = dict.fromkeys(f"  {reorder}" for edit in edits for reorder in edit.reorders)
     _say([f"This edit puts {'these lists' if len(names) > 1 else 'this list'} in the API's order:", *names, ""])
-    for line in preview(edits):
+    for line in preview(edits, files.attribute_names()):
         click.secho(line, fg=_COLOURS.get(line[0]))
-    click.echo()
+    users = [f"  {at}: {user.address}: {user.attribute}" for edit in edits for user, at in edit.other_users.items()]
+    heading = "These may use the same text. Look at them, since the check sees only what a plan evaluates:"
+    _say(["", heading, *dict.fromkeys(users), ""] if users else [""])
 
 
 def _explain(refusals: list[Refusal], written: Orders, *, apart: bool = False) -> None:

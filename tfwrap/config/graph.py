@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from tfwrap.config.modules import Module
-from tfwrap.config.source import SourceError
+from tfwrap.config.source import Location, SourceError
 from tfwrap.config.syntax import Block, Body, Expression, Syntax, walk_expressions
 
-FILES, CLOCK = "(files)", "(clock)"
+FILES, CLOCK, WATCHED = "(files)", "(clock)", "(watched)"
 # Nothing tells what a provider's function reads.
 _READS_FILES = re.compile(r"(core::)?(file\w*|templatefile|templatestring|abspath|pathexpand)|provider::.*")
 _CHANGES_ON_APPLY = re.compile(r"(core::)?(uuid|timestamp|bcrypt)")
@@ -33,9 +34,13 @@ class Node(NamedTuple):
 
 
 class Graph:
-    """Modules are read on first use. Each method raises SourceError if it meets text that cannot be read."""
+    """Modules are read on first use. Each method raises SourceError if it meets text that cannot be read.
 
-    def __init__(self, read_module: Callable[[str], Module]) -> None:
+    An expression that holds one of the `watched` places refers to a node WATCHED, whose attribute is the place's index.
+    """
+
+    def __init__(self, read_module: Callable[[str], Module], watched: Sequence[Location] = ()) -> None:
+        self._watched = watched
         self._read_module = read_module
         self.module = cache(self._module)
         self._edges = cache(lambda node: set(self._references_of(node)))
@@ -53,19 +58,39 @@ class Graph:
         what the calls of its modules depend on. Each result comes with the number of module calls that the way never
         leaves, for which it therefore has the same instance as the block.
         """
-        self.block(node)
-        pending = [(target, len(node.module)) for target in self._from_block(node, fields)]
+        depths = self._behind(self._from_block(node, fields), len(node.module))
+        return {target: depth for target, depth in depths.items() if not _passes_on(target)}
+
+    def uses(self, calls: tuple[str, ...] = ()) -> Iterator[tuple[Node, Location, Collection[Node]]]:
+        """Each argument or nested block that takes a value and does not just pass it on, with all nodes behind it."""
+        module = self.module(calls)
+        for written in module.written:
+            block = module.blocks.get(header := (written.type, *written.labels), written)
+            yield from self.uses((*calls, *block.labels)) if block.type == "module" else ()
+            places = {inner.sets: inner.place for inner in reversed(block.body.blocks)}
+            if block.type not in ("locals", "variable", "module") and not (block.type == "output" and calls):
+                places |= {name: value.place for name, value in block.body.attributes.items()}
+            for name in places.keys() - {"count", "for_each", "depends_on"}:
+                behind: Collection[Node] = [Node((), WATCHED, str(at)) for at in range(len(self._watched))]
+                with suppress(SourceError):  # An expression that cannot be read may use any of them.
+                    behind = self._behind(self.references(calls, _written(block.body, [name]), block), len(calls))
+                yield Node(calls, ".".join(header).removeprefix("resource."), name), places[name], behind
+
+    def _behind(self, targets: Iterable[Node], start: int) -> dict[Node, int]:
+        """The targets and all that passes a value to them, each with the least depth of a module on the way."""
+        pending = [(target, start) for target in targets]
         depths: dict[Node, int] = {}
         for target, depth in pending:
             depth = min(depth, len(target.module))
             if depth < depths.get(target, depth + 1):
                 depths[target] = depth
                 pending += [(further, depth) for further in self._edges(target)] if _passes_on(target) else []
-        return {target: depth for target, depth in depths.items() if not _passes_on(target)}
+        return depths
 
     def references(self, module: tuple[str, ...], written: Iterable[Expression], owner: Block | None) -> Iterator[Node]:
         """What the expressions name directly. `owner` is the top-level block that gives them `each`."""
         for part in walk_expressions(written):
+            yield from (Node((), WATCHED, str(at)) for at, place in enumerate(self._watched) if part.place.holds(place))
             if part.kind is Syntax.UNREAD:
                 raise SourceError("an expression is nested too deeply", part.place)
             if part.kind is Syntax.CALL:
@@ -121,7 +146,7 @@ class Graph:
             yield from self.references(calls, [module.locals[name]], None)
         elif kind == "var":
             declared = module.blocks.get(("variable", name))
-            yield from self.references(calls, _written(declared.body, ["validation"]) if declared else (), None)
+            yield from self.references(calls, _written(declared.body) if declared else (), None)
             yield from self.references(calls[:-1], _written(call.body, [name]) if call else (), call)
         elif kind == "(call)" and call:
             yield from self.references(calls[:-1], _written(call.body, ("count", "for_each", "depends_on")), None)

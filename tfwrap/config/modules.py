@@ -85,6 +85,11 @@ class Files:
             self._bodies[source] = parse_file(source, is_json=path.suffix == ".json")
         return self._bodies[source]
 
+    def attribute_names(self) -> set[str]:
+        """The names that follow a dot in the modules that have been read."""
+        code = b"".join(source.data for module in self._modules.values() for source in module.files)
+        return set(re.findall(r"\.([\w-]+)", code.decode(errors="replace")))
+
     def module(self, key: str, folder: Path | None = None) -> Module:
         """Without a `folder`, the module is read from where `init` has installed it. Raises SourceError."""
         folder = folder or (self.workdir.installed_modules.get(key) if key else self.workdir.path)

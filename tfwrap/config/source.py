@@ -17,13 +17,14 @@ class Span(NamedTuple):
 class Source:
     """A file, or without a `path` a value from the command line or the environment.
 
-    The parser records where values, heredoc text and comments stand, because any of them may be a secret.
+    The parser records where values, bare keys, heredoc text and comments stand, because any of them may be a secret.
     """
 
     name: str
     path: Path | None
     data: bytes
     values: list[Span] = field(default_factory=list)
+    keys: list[Span] = field(default_factory=list)
     heredocs: list[Span] = field(default_factory=list)
     comments: list[Span] = field(default_factory=list)
 
@@ -39,6 +40,9 @@ class Location:
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.source.line(self.start)}" if self.source.path else self.source.name
+
+    def holds(self, other: Location) -> bool:
+        return self.source is other.source and self.start <= other.start and other.end <= self.end
 
     @property
     def text(self) -> bytes:

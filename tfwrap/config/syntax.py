@@ -250,6 +250,7 @@ class _Reader:
             if member.type == "object_elem":
                 key, value = self._expressions(self._children(member))
                 is_bare = key.kind is Syntax.NAME and not _text(member).startswith("(")
+                self._source.keys += [Span(key.place.start, key.place.end)] * is_bare
                 parts += [Expression(Syntax.TEXT, key.place, key.name) if is_bare else key, value]
         return tuple(parts)
 

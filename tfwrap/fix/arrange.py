@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tfwrap.address import is_within
+from tfwrap.address import is_within, without_instance_keys
 from tfwrap.config.source import Literal, Location, Source, SourceError
 from tfwrap.fix.locate import Located, locate
 from tfwrap.fix.outlook import Reorder
 from tfwrap.fix.permute import Orders
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.terms import Sorted
+from tfwrap.fix.users import Users, users_of
 
 Pairs = set[tuple[int, int]]
 """Slots of one literal, the first of which must come before the second."""
@@ -27,6 +28,12 @@ class TextEdit:
 
     reorders: list[Reorder]
     orders: Orders
+    users: Users
+
+    @property
+    def other_users(self) -> Users:
+        own = {(without_instance_keys(reorder.address), reorder.position[0]) for reorder in self.reorders}
+        return {user: place for user, place in self.users.items() if (user.address, user.attribute) not in own}
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Refusal:
     reason: str
     place: Location | None = None
     unsteady: bool = False  # whether the API's order changes, so that none is worth writing
+    sortable: bool = False  # whether nothing speaks against the API's order itself
 
 
 def orders_of(edits: Iterable[TextEdit]) -> Orders:
@@ -59,7 +67,7 @@ def arrange(
         try:
             found = locate(root, reorder)
         except SourceError as error:
-            refusals.append(Refusal(reorder, reorder.order_matters or error.reason, error.place))
+            refusals.append(Refusal(reorder, reorder.order_matters or error.reason, error.place, sortable=True))
             continue
         if reorder.order_matters:
             refusals.append(Refusal(reorder, reorder.order_matters, found.place))
@@ -78,15 +86,21 @@ def arrange(
         try:
             needs[reorder] = _needs(found, reorder.wanted, forbidden)
         except SourceError as error:
-            refusals.append(Refusal(reorder, error.reason, error.place))
+            refusals.append(Refusal(reorder, error.reason, error.place, sortable=not pinned))
     for refusal in _conflicts(needs):
         refusals.append(refusal)
         del needs[refusal.reorder]
-    edits = []
-    for group in _groups(needs):
-        last = _with_additions_last({reorder: located[reorder] for reorder in group}, forbidden)
-        edits.append(TextEdit(group, last or _orders(needs[reorder] for reorder in group)))
-    return edits, refusals
+    groups = [
+        (group, _with_additions_last({r: located[r] for r in group}, forbidden) or _orders(needs[r] for r in group))
+        for group in _groups(needs)
+    ]
+    try:
+        users = users_of(root, [literal for _, orders in groups for literal in orders]) if groups else {}
+    except SourceError as error:
+        return [], [*refusals, *(Refusal(r, f"{error.reason}, which may use it too", located[r].place) for r in needs)]
+    return [
+        TextEdit(group, orders, dict(ChainMap(*map(users.__getitem__, orders)))) for group, orders in groups
+    ], refusals
 
 
 def _needs(found: Located, wanted: Sequence[int], forbidden: Callable[[Literal], str | None]) -> Needs:

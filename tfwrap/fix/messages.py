@@ -9,6 +9,8 @@ from tfwrap.fix.permute import Orders, joined, pieces
 from tfwrap.plan.values import Secret, Value
 from tfwrap.render.identity import Identities
 
+_WHERE_TO_SORT = "Put it in the resource's own argument, since others may use the list too."
+
 
 def explain(refusals: Sequence[Refusal], written: Orders) -> Iterator[list[str]]:
     """A paragraph for each cause, shared by the instances that have it. `written` may have moved the lines."""
@@ -31,12 +33,12 @@ def _advice(refusal: Refusal) -> list[str]:
         return ["The API's order is not shown, because the list is sensitive."]
     identities = Identities(diff)
     lines = [f"  {identities.summary(element)}" for element in diff.before]
-    return ["The API returns this order:", *lines, *_sorting(diff.before)]
+    return ["The API returns this order:", *lines, *(_sorting(diff.before) if refusal.sortable else ())]
 
 
 def _sorting(elements: list[Value]) -> list[str]:
     if _is_sorted(elements):
-        return ["That is sorted, so sort() around the list would keep it in this order."]
+        return ["That is sorted, so sort() around the list would keep it in this order.", _WHERE_TO_SORT]
     objects = [element for element in elements if isinstance(element, dict)]
     names = objects[0] if len(objects) == len(elements) else ()
     fields = [name for name in names if _is_sorted([element.get(name) for element in objects])]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tfwrap.address import without_instance_keys
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, ListDiff, ObjectDiff, SecretDiff
+from tfwrap.config.graph import Node
 from tfwrap.errors import PlanError
 from tfwrap.judge.findings import Finding, find
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.model import Plan
-from tfwrap.plan.values import Position, Unknown, Value, content, fingerprint, is_zero
+from tfwrap.plan.values import Origin, Position, Unknown, Value, content, fingerprint, is_zero, walk
 from tfwrap.plantext.text import PlanText
 from tfwrap.proof.place import root_place
 from tfwrap.report.redact import redact
@@ -47,6 +49,7 @@ _MOVED, _ADDED, _REMOVED = "[moved]", "[added]", "[removed]"
 
 @dataclass
 class Outlook:
+    plan: Plan
     reorders: dict[Reorder, Effect] = field(default_factory=dict)
     effects: dict[Effect, list[Value]] = field(default_factory=dict)  # the planned values at each spot that changes
     edited: set[str] = field(default_factory=set)  # the addresses at which more than noise is pending
@@ -60,7 +63,31 @@ class Outlook:
             if unknown.isdisjoint(spot[:length] for length in range(1, len(spot)))
             and not all(any(_alike(value, old) for old in first.effects.get(spot, ())) for value in values)
         ]
+        failed = {check for check in first.plan.read_checks() if check.status == "fail"}
+        new += [check.address for check in self.plan.read_checks() if check.status == "fail" and check not in failed]
         return list(dict.fromkeys(new))
+
+    def unknown_in(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
+        """The addresses at which one of the `users` still changes, to a value that one of the plans does not know.
+
+        What lies in the `ended` spots does not count. Nor does an output that is still unknown, as any new id makes it.
+        """
+        arguments = {(user.address, "" if user.name.startswith("output.") else user.attribute) for user in users}
+        still = self._unknown_spots()
+        unknown, found = still | first._unknown_spots(), []
+        for spot in (spot for spot in self.effects if len(spot) > 1):
+            resource, around = without_instance_keys(str(spot[0])), {spot[: end + 1] for end in range(len(spot))}
+            is_user = (resource, spot[1]) in arguments or ((resource, "") in arguments and not around & still)
+            found += [str(spot[0])] if is_user and around & unknown and around.isdisjoint(ended) else []
+        return list(dict.fromkeys(found))
+
+    def _unknown_spots(self) -> set[Effect]:
+        unknowns = {Unknown(Origin.CONFIGURATION), Unknown(Origin.UNSEEN)}
+        return {
+            spot
+            for spot, values in self.effects.items()
+            if any(isinstance(v, Unknown) and v in unknowns for v in walk(values))
+        }
 
     def add(self, spot: Effect, planned: Value = None) -> None:
         self.effects.setdefault(spot, []).append(planned)
@@ -74,7 +101,7 @@ def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
         findings = judge(plan, rules, PlanText(text)).findings
     except PlanError:  # The text only tells sets from lists, and an edit to a set fails its check.
         findings = judge(plan, rules).findings
-    found = Outlook()
+    found = Outlook(plan)
     for address in (*plan.invocations, *plan.deferred):
         found.add((address,))
     for change in (*plan.changes, *plan.outputs):
@@ -86,7 +113,8 @@ def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
         if finding.diff is None or finding.diff.real or change.action != "update":
             found.edited.add(address)
         if finding.diff is None:
-            found.add((address,), change.values.after)
+            for name, value in change.values.after.items():
+                found.add((address, name), value)
         else:
             _Walk(found, finding, finding.diff).visit(finding.diff, (address,), ())
     return found
@@ -155,7 +183,7 @@ class _Walk:
 
     @cached_property
     def _redacted(self) -> ObjectDiff:
-        return redact(self.whole)
+        return redact(self.whole, self.found.plan.secrets)
 
 
 def _descend(root: ObjectDiff, position: Position) -> tuple[Diff | None, list[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tfwrap.config.source import Literal, Slot, Source, Span
+from tfwrap.errors import TfwrapError
 
 Orders = Mapping[Literal, Sequence[int]]
 """For each slot of a literal, the index of the slot whose text is to stand there."""
@@ -52,7 +53,10 @@ def pieces(source: Source, orders: Orders) -> list[Span]:
             at = place.end
         yield Span(at, min(span.end, len(source.data)))
 
-    return [span for span in fill(whole) if span.start < span.end]
+    spans = [span for span in fill(whole) if span.start < span.end]
+    if joined(source.data, sorted(spans)) != source.data:
+        raise TfwrapError(f"the edit to {source.name} would do more than move text; please report this")
+    return spans
 
 
 def joined(data: bytes, spans: Iterable[Span]) -> bytes:

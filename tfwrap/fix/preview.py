@@ -1,13 +1,13 @@
 """The diff that the user approves.
 
 A file can hold secrets that the plan knows nothing of, such as a field that this resource does not use. So a value
-is shown only if Terraform's plan shows it too. A comment is shown only in a literal of which every value is, and never
-in a file of values, where old ones are often commented out.
+is shown only if Terraform's plan shows it too, and so is a key that no code names. A comment is shown only in a literal
+of which every value is, and never in a file of values, where old ones are often commented out.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
@@ -25,14 +25,14 @@ SENSITIVE_LIST = "(not shown, because the list is sensitive)"
 _PHRASE = re.compile(rb'[^\s"{}\[\],:](?:[^"\n]*[^\s"{}\[\],:])?')
 
 
-def preview(edits: Sequence[TextEdit]) -> Iterator[str]:
-    """The lines of a unified diff, safe to print."""
+def preview(edits: Sequence[TextEdit], names: Set[str] = frozenset()) -> Iterator[str]:
+    """The lines of a unified diff, safe to print. `names` are the keys that the code reads."""
     for source in sources(edits):
         yield from (f"--- {printable(source.name)}", f"+++ {printable(source.name)}")
-        yield from _hunks(source, edits)
+        yield from _hunks(source, edits, names)
 
 
-def _hunks(source: Source, edits: Sequence[TextEdit]) -> Iterator[str]:
+def _hunks(source: Source, edits: Sequence[TextEdit], names: Set[str]) -> Iterator[str]:
     spans = pieces(source, orders_of(edits))
     extents = [
         (Span(literal.slots[0].floor, literal.slots[-1].ceiling), edit)
@@ -40,7 +40,7 @@ def _hunks(source: Source, edits: Sequence[TextEdit]) -> Iterator[str]:
         for literal in edit.orders
         if literal.place.source is source
     ]
-    hidden = _hidden(source, extents)
+    hidden = _hidden(source, extents, names)
     old, new = (_Lines(source, hidden, side) for side in ([Span(0, len(source.data))], spans))
     for first, last in _line_ranges(source, (extent for extent, _ in extents)):
         if old.is_hidden(first, last):
@@ -99,7 +99,7 @@ def _line_ranges(source: Source, extents: Iterable[Span]) -> list[tuple[int, int
     return ranges
 
 
-def _hidden(source: Source, extents: list[tuple[Span, TextEdit]]) -> bytes:
+def _hidden(source: Source, extents: list[tuple[Span, TextEdit]], names: Set[str]) -> bytes:
     """For each byte of the source, 1 if it must not be printed."""
     hidden = bytearray(len(source.data))
 
@@ -111,7 +111,8 @@ def _hidden(source: Source, extents: list[tuple[Span, TextEdit]]) -> bytes:
     secret = {text for reorder in reorders for text in _texts(reorder.planned)} - public
     everything = "\0".join(public)
     phrases = [Span(*found.span()) for span in source.heredocs for found in _PHRASE.finditer(source.data, *span)]
-    for span in {*source.values, *phrases}:
+    keys = [key for key in source.keys if source.data[key.start : key.end].decode(errors="replace") not in names]
+    for span in {*source.values, *keys, *phrases}:
         text = unescape(source.data[span.start : span.end].decode(errors="replace"))
         if text not in public and (text in secret or text not in everything):
             hide(span)

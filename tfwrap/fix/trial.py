@@ -79,6 +79,9 @@ class Trial:
             return [[edit for edit in written if edit not in futile]]
         if new := [address for address in second.new_since(self._first) if self._may_follow(address, written, second)]:
             return self._halve(batch, f"the edit would also change {listing(new, most=3)}")
+        ended = {self._first.reorders[reorder] for edit in written for reorder in edit.reorders}
+        if unknown := second.unknown_in(self._first, [user for edit in written for user in edit.users], ended):
+            return self._halve(batch, f"the same text also sets {listing(unknown, most=3)}, to a value not yet known")
         self.kept, self._last = written, second
         return []
 
