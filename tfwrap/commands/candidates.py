@@ -1,15 +1,22 @@
 """The addresses and output names that shell completion offers. They come from files alone: Terraform is not run."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
-from tfwrap.address import steps_of, write_address
-from tfwrap.commands.state_names import StateInstance, read_state_names
+from tfwrap.address import steps_of, write_address, write_key
 from tfwrap.config.modules import Files, Module
 from tfwrap.config.source import SourceError
 from tfwrap.errors import TfwrapError
-from tfwrap.process.workdir import Workdir
+from tfwrap.process.workdir import Workdir, local_state_file
+
+
+class StateInstance(NamedTuple):
+    module: str  # such as module.a["x"].module.b; empty in the root module
+    resource: str  # TYPE.NAME or data.TYPE.NAME
+    key: str  # with its brackets; empty without count and for_each
 
 
 def candidates(workdir: Workdir, words: Sequence[str]) -> list[str]:
@@ -30,28 +37,46 @@ def _names(workdir: Workdir, finished: list[str], typed: str) -> Iterable[str]:
     parts = [part for word in finished for part in (word.split("=", 1) if word.startswith("-") else [word])]
     if parts[:1] == ["allow"] and not {"-plan", "-kind"}.intersection(parts):
         return _last_updates(workdir)
-    state = read_state_names(workdir, dict(pairwise(parts)).get("-state"))
-
+    instances, outputs = _state_names(workdir, dict(pairwise(parts)).get("-state"))
     files = Files(workdir, is_tofu=True)
 
     def declared() -> list[StateInstance]:
-        keys = _module_keys({typed, *(instance.module for instance in state.instances)})
+        keys = _module_keys({typed, *(instance.module for instance in instances)})
         return list(_declared(files, _module(files, "", workdir.path), "", keys, []))
 
     match finished:
         case [*_, "-target" | "-exclude"]:
-            return _with_containers([*state.instances, *declared()])
+            return _with_containers([*instances, *declared()])
         case [*_, "-replace"] | ["taint" | "untaint", *_]:
-            return map(_address, _managed(state.instances or declared()))
+            return map(_address, _managed(instances or declared()))
         case ["allow" | "fix", *_]:
-            return _with_containers(_managed([*state.instances, *declared()]))
+            return _with_containers(_managed([*instances, *declared()]))
         case ["state", "show", *_]:
-            return map(_address, state.instances or declared())
+            return map(_address, instances or declared())
         case ["state", "list" | "mv" | "rm", *_]:
-            return _with_containers(state.instances or declared())
+            return _with_containers(instances or declared())
         case ["output", *_]:
-            return [*state.outputs, *(block.labels[0] for block in _module(files, "", workdir.path).named("output"))]
+            return [*outputs, *(block.labels[0] for block in _module(files, "", workdir.path).named("output"))]
     return []
+
+
+def _state_names(workdir: Workdir, state_flag: str | None) -> tuple[list[StateInstance], list[str]]:
+    """The instances and outputs of a local state, and no value. Both are empty if it is remote, encrypted or broken."""
+    try:
+        name = state_flag or local_state_file(workdir.workspace, workdir.backend_record.get("config") or {})
+        state = json.loads((workdir.path / name).read_bytes()) if workdir.backend == "local" else {}
+        instances = [
+            StateInstance(
+                str(resource.get("module", "")),
+                write_address("", resource["mode"], resource["type"], resource["name"]),
+                write_key(instance.get("index_key")),
+            )
+            for resource in state["resources"]
+            for instance in resource["instances"]
+        ]
+        return instances, list(state.get("outputs", {}).keys())
+    except (OSError, ValueError, AttributeError, KeyError, TypeError, RecursionError):
+        return [], []
 
 
 def _last_updates(workdir: Workdir) -> list[str]:

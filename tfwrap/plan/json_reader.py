@@ -98,7 +98,6 @@ def _changes(
             module=optional(entry, "module_address", str),
             type=required(entry, "type", str),
             name=optional(entry, "name", str),
-            index=index if isinstance(index := entry.get("index"), (str, int)) else None,
             provider=optional(entry, "provider_name", str),
             deposed=optional(entry, "deposed", str) or None,
             moved_from=optional(entry, "previous_address", str) if moved_from else None,

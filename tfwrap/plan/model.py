@@ -32,7 +32,6 @@ class Change:
     module: str = ""  # the module instance's address
     type: str = ""
     name: str = ""
-    index: str | int | None = None
     provider: str = ""
     deposed: str | None = None
     moved_from: str | None = None

@@ -32,7 +32,6 @@ def read_saved_plan(
     must stay for as long as the plan's values or configuration are used, and this binary must have written or shown
     it. The variables that were left at their defaults are then missing, unless `with_defaults` is set.
     """
-
     path = Path(terraform.chdir or "", plan_file)
     if not os.path.isfile(path):
         raise PlanError(f"{plan_file} cannot be read back")
@@ -48,7 +47,6 @@ def read_saved_plan(
 
 def describe_reader(release: Release | None) -> str:
     """How the saved plans of this binary are read. Raises TfwrapError."""
-
     if not reads_plan_files():
         return "`show -json`, because TFWRAP_READER is json"
     if release and is_tested(release.product, release.title.partition(" v")[2]):

@@ -152,7 +152,6 @@ def _resources(resources: Sequence[Any], section: str) -> list[Object]:
                 "mode": address.mode,
                 "type": address.type,
                 "name": address.name,
-                "index": address.key,
                 "deposed": resource.deposed,
                 "provider_name": provider[1],
                 "action_reason": "replace_because_tainted" if resource.reason == _TAINTED else None,

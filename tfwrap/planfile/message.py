@@ -96,7 +96,7 @@ def is_understood(plan: Any) -> bool:
 
 
 def is_tested(product: str, release: str) -> bool:
-    """No pre-release is."""
+    """Whether this reader knows the release's plan files. It knows those of no pre-release."""
     minor, _, patch = release.rpartition(".")
     return minor in TESTED[product] + BETWEEN[product] and patch.isdigit()
 

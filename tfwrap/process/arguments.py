@@ -16,9 +16,10 @@ REFRESHING = frozenset({"refresh", "minimal-refresh"})
 PLAN_STEP_ONLY = TARGETING | EXCLUDING | REFRESHING | {"replace", "refresh-only", "destroy", "invoke"}
 APPLY_STEP_ONLY = frozenset({"state-out", "backup", "suppress-forget-errors"})
 BOTH_STEPS = frozenset({"parallelism", "lock", "lock-timeout", "input", "state", "show-sensitive"})
+PLAN_STEP_FLAGS = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS
 PLAN_COMMAND_ONLY = frozenset({"out", "detailed-exitcode", "generate-config-out"})
 
-_PLANNING = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS | APPLY_STEP_ONLY | {"json-into"}
+_PLANNING = PLAN_STEP_FLAGS | APPLY_STEP_ONLY | {"json-into"}
 KNOWN_FLAGS = {
     "plan": _PLANNING | PLAN_COMMAND_ONLY,
     "apply": _PLANNING | {"auto-approve"},
@@ -144,9 +145,6 @@ def _unquote(token: str) -> str:
     if token.startswith("'"):
         return token[1:-1]
     return re.sub(r"(?s)\\(.)", r"\1", token[1:-1] if token.startswith('"') else token)
-
-
-PLAN_STEP_FLAGS = VARIABLES | PLAN_STEP_ONLY | BOTH_STEPS
 
 
 def read_once_file(invocation: Invocation, workdir: Workdir) -> str | None:

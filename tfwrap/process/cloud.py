@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from tfwrap.errors import NotWrappableError, PlanError
 from tfwrap.process.binary import may_record_output
-from tfwrap.process.queries import failure_cause, from_first_brace, release
+from tfwrap.process.queries import failure_cause, from_first_brace, release, run_show
 from tfwrap.process.scratch import Scratch
-from tfwrap.process.spinner import Spinner
 from tfwrap.process.terraform import Terraform
 
 READS_BOOKMARKS = (1, 6)
@@ -83,15 +82,8 @@ def _same_version(terraform: Terraform) -> dict[str, str]:
 def bookmark_json(
     terraform: Terraform, bookmark: str, variables: list[str], env: dict[str, str] | None = None
 ) -> bytes:
-    """The whole plan behind a bookmark. Raises PlanError.
-
-    Only some versions accept `variables`, and only some configurations need them, so they are a second try.
-    """
-    args = ["show", "-json", "-no-color"]
-    with Spinner("tfwrap is fetching the run's plan") as spinner:
-        shown = terraform.capture([*args, bookmark], env=env, meanwhile=spinner.tick)
-        if shown.status and variables and b"variable" in shown.stderr and not terraform.signals.received:
-            shown = terraform.capture([*args, *variables, bookmark], env=env, meanwhile=spinner.tick)
+    """The whole plan behind a bookmark. Raises PlanError."""
+    shown = run_show(terraform, bookmark, variables, env, "fetching the run's plan")
     if not shown.status:
         return from_first_brace(shown.stdout)
     errors = b" ".join(shown.stderr.split())  # Terraform wraps its messages
@@ -122,11 +114,10 @@ def plans_locally(terraform: Terraform, variables: list[str]) -> bool:
     """
     if os.environ.get("TF_FORCE_LOCAL_BACKEND"):
         return True
-    logged = {"TF_LOG": "info", "TF_LOG_PATH": ""}
-    with Spinner("tfwrap is asking for the workspace's execution mode") as spinner:
-        probed = terraform.capture([*_PROBE, _STOP, *variables], env=logged, meanwhile=spinner.tick)
-        if _UNKNOWN_FLAG in probed.stderr and not terraform.signals.received:
-            probed = terraform.capture([*_PROBE, _STOP_BEFORE_1_5], env=logged, meanwhile=spinner.tick)
+    logged, doing = {"TF_LOG": "info", "TF_LOG_PATH": ""}, "tfwrap is asking for the workspace's execution mode"
+    probed = terraform.capture([*_PROBE, _STOP, *variables], env=logged, doing=doing)
+    if _UNKNOWN_FLAG in probed.stderr and not terraform.signals.received:
+        probed = terraform.capture([*_PROBE, _STOP_BEFORE_1_5], env=logged, doing=doing)
     if started := _STARTED.search(probed.stderr):
         return started[1] == b"backend/local"
     raise NotWrappableError(f"the workspace's execution mode cannot be told ({failure_cause(probed)})")

@@ -5,17 +5,14 @@ import os
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tfwrap.errors import PlanError, TfwrapError
 from tfwrap.plantext import COLOUR
-from tfwrap.process.spinner import Spinner
 from tfwrap.process.terraform import Captured, Terraform
 
 SMALL_PLAN_BYTES = 1 << 18
-READING = "tfwrap is reading the plan"
 
 
 @dataclass(frozen=True)
@@ -36,19 +33,23 @@ def release(terraform: Terraform) -> Release | None:
 
 
 def show_json(terraform: Terraform, plan_file: str, variables: list[str]) -> bytes:
-    """Only some versions accept `variables`, and only some plans need them, so they are a second try."""
-    with Spinner(READING) as spinner:
-        capture = partial(terraform.capture, env=collector_setting(terraform, plan_file), meanwhile=spinner.tick)
-        shown = capture(["show", "-json", "-no-color", plan_file])
-        if shown.status and variables and not terraform.signals.received:
-            retried = capture(["show", "-json", "-no-color", *variables, plan_file])
-            shown = shown if retried.status else retried
+    """The whole plan in a local plan file. Raises PlanError."""
+    shown = run_show(terraform, plan_file, variables, _collector_setting(terraform, plan_file), "reading the plan")
     if shown.status:
         raise PlanError(f"`show -json` failed: {failure_cause(shown).replace(plan_file, 'PLANFILE')}")
     return from_first_brace(shown.stdout)
 
 
-def collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
+def run_show(terraform: Terraform, file: str, variables: list[str], env: dict[str, str] | None, doing: str) -> Captured:
+    """Only some versions accept `variables`, and only some plans need them, so they are a second try."""
+    shown = terraform.capture(["show", "-json", "-no-color", file], env=env, doing=f"tfwrap is {doing}")
+    if shown.status and variables and not terraform.signals.received:
+        again = terraform.capture(["show", "-json", "-no-color", *variables, file], env=env, doing=f"tfwrap is {doing}")
+        return shown if again.status else again
+    return shown
+
+
+def _collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
     """Go loads schemas faster with fewer collections. On a large plan that would cost too much memory."""
     try:
         small = os.path.getsize(os.path.join(terraform.chdir or "", plan_file)) < SMALL_PLAN_BYTES
@@ -74,8 +75,7 @@ def stored_state(terraform: Terraform, state_flag: str, variables: list[str]) ->
 
 
 def provider_schemas(terraform: Terraform) -> dict[str, Any]:
-    with Spinner("tfwrap is reading the providers' schemas") as spinner:
-        shown = terraform.capture(["providers", "schema", "-json", "-no-color"], meanwhile=spinner.tick)
+    shown = terraform.capture(["providers", "schema", "-json", "-no-color"], doing="tfwrap is reading the schemas")
     try:
         return dict(json.loads(from_first_brace(shown.stdout)).get("provider_schemas") or {})
     except ValueError:

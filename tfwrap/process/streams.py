@@ -4,9 +4,12 @@ import fcntl
 import os
 import select
 import termios
-from contextlib import suppress
+import time
+from contextlib import ExitStack, suppress
 
 from tfwrap.errors import TfwrapError
+
+SPINNER_DELAY = 0.25  # seconds
 
 
 def decode(data: bytes) -> str:
@@ -81,3 +84,22 @@ class Channel:
             return None
         except OSError:  # a terminal ends with EIO
             return b""
+
+
+class Spinner(ExitStack):
+    """Shows a message during a slow inner call. It needs a terminal, and leaves nothing behind."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__()
+        self._message = message
+        self._due = time.monotonic() + SPINNER_DELAY if message and os.isatty(1) and os.isatty(2) else None
+
+    def tick(self) -> None:
+        """Start it once the wait is long enough to notice."""
+        if self._due is not None and time.monotonic() >= self._due:
+            self._due = None
+            from rich.console import Console
+
+            console = Console(stderr=True, no_color=True)
+            self.enter_context(console.status(self._message))
+            console.show_cursor()  # Otherwise Ctrl-Z would leave the shell without a cursor.

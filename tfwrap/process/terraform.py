@@ -13,7 +13,7 @@ from tfwrap.errors import NotWrappableError, TfwrapError
 from tfwrap.process.arguments import STEP_VARIABLES
 from tfwrap.process.binary import Handover, behind_ci_wrapper, cannot_run, find_binary, marked_as_own, may_record_output
 from tfwrap.process.signals import InterruptError, Signals
-from tfwrap.process.streams import Channel, Output
+from tfwrap.process.streams import Channel, Spinner
 from tfwrap.process.workdir import Workdir
 
 Sink = Callable[[bytes], None]
@@ -50,59 +50,45 @@ class Terraform:
         `outputs` take stdout and, if there are two, stderr. `meanwhile` is called now and then.
         """
         self.has_faced_user |= interactive
+        args, env = self.with_chdir(args), environment(inner=True) | self._env | (env or {})
         with self.signals.postponed():
-            return self._run(self.with_chdir(args), outputs, interactive, self._env | (env or {}), meanwhile)
+            try:
+                child = subprocess.Popen(
+                    [self.binary, *args],
+                    stdin=None if interactive else subprocess.DEVNULL,
+                    stdout=outputs[0][0].writer,
+                    stderr=outputs[1][0].writer if len(outputs) > 1 else None,
+                    env=marked_as_own(env, self.binary, args),
+                    close_fds=False,  # -var-file=<(...) names an inherited descriptor
+                )
+            except OSError as error:
+                raise cannot_run(self.binary, error) from None
+            finally:
+                for channel, _ in outputs:
+                    os.close(channel.writer)
 
-    def _run(
-        self,
-        args: list[str],
-        outputs: list[tuple[Channel, Sink]],
-        interactive: bool,
-        env: dict[str, str],
-        meanwhile: Callable[[], None],
-    ) -> int:
-        try:
-            child = subprocess.Popen(
-                [self.binary, *args],
-                stdin=None if interactive else subprocess.DEVNULL,
-                stdout=outputs[0][0].writer,
-                stderr=outputs[1][0].writer if len(outputs) > 1 else None,
-                env=marked_as_own(environment(inner=True) | env, self.binary, args),
-                close_fds=False,  # -var-file=<(...) names an inherited descriptor
-            )
-        except OSError as error:
-            raise cannot_run(self.binary, error) from None
-        finally:
-            for channel, _ in outputs:
-                os.close(channel.writer)
+            def resize(*_: object) -> None:
+                for channel, _sink in outputs:
+                    channel.copy_size()
 
-        def resize(*_: object) -> None:
-            for channel, _sink in outputs:
-                channel.copy_size()
+            previous = {number: signal.signal(number, resize) for number in (signal.SIGWINCH, signal.SIGCONT)}
+            try:
+                with self.signals.forwarding_to(child):
+                    _pump(child, outputs, meanwhile)
+                    return child.wait()
+            finally:
+                for number, handler in previous.items():
+                    signal.signal(number, handler)
+                for channel, _ in outputs:
+                    os.close(channel.reader)
 
-        previous = {number: signal.signal(number, resize) for number in (signal.SIGWINCH, signal.SIGCONT)}
-        try:
-            with self.signals.forwarding_to(child):
-                _pump(child, outputs, meanwhile)
-                return child.wait()
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
-            for channel, _ in outputs:
-                os.close(channel.reader)
-
-    def capture(
-        self,
-        args: list[str],
-        *,
-        like: Output | None = None,
-        env: dict[str, str] | None = None,
-        meanwhile: Callable[[], None] = lambda: None,
-    ) -> Captured:
+    def capture(self, args: list[str], *, env: dict[str, str] | None = None, doing: str = "") -> Captured:
+        """Run out of the user's sight. If that takes long, a spinner says what tfwrap is `doing`."""
         stdout: list[bytes] = []
         stderr: list[bytes] = []
-        outputs: list[tuple[Channel, Sink]] = [(Channel(like), stdout.append), (Channel(), stderr.append)]
-        status = self.run(args, outputs, env={"CHECKPOINT_DISABLE": "1", **(env or {})}, meanwhile=meanwhile)
+        outputs: list[tuple[Channel, Sink]] = [(Channel(), stdout.append), (Channel(), stderr.append)]
+        with Spinner(doing) as spinner:
+            status = self.run(args, outputs, env={"CHECKPOINT_DISABLE": "1", **(env or {})}, meanwhile=spinner.tick)
         return Captured(status, b"".join(stdout), b"".join(stderr))
 
     def handover(self, args: list[str]) -> Handover:
@@ -114,6 +100,7 @@ class Terraform:
 
 
 def environment(*, inner: bool) -> dict[str, str]:
+    """The user's variables less `TF_CLI_ARGS*`. An `inner` call must not publish its output to a CI job either."""
     withheld = (*STEP_VARIABLES, "GITHUB_OUTPUT") if inner else STEP_VARIABLES
     return {name: value for name, value in os.environ.items() if name not in withheld}
 
@@ -143,6 +130,7 @@ def _drain(channel: Channel) -> tuple[bytes, bool]:
 
 @contextmanager
 def terraform_in(workdir: Workdir) -> Iterator[Terraform]:
+    """The binary for one of tfwrap's own commands. After a signal, the block ends in InterruptError."""
     binary = behind_ci_wrapper(find_binary([]))
     with Signals() as signals:
         try:

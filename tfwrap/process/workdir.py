@@ -71,6 +71,13 @@ class Workdir:
         return [(source.lower().split("/"), version) for source, version in locked]
 
 
+def local_state_file(workspace: str, config: dict[str, Any]) -> Path:
+    """Where the local backend with these settings keeps a workspace's state, from the working directory."""
+    if workspace == "default":
+        return Path(config.get("path") or "terraform.tfstate")
+    return Path(config.get("workspace_dir") or "terraform.tfstate.d", workspace, "terraform.tfstate")
+
+
 def repository_of(folder: Path) -> Path | None:
     """The root of the nearest Git repository that holds this absolute folder."""
     return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)

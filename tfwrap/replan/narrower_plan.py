@@ -18,6 +18,7 @@ from tfwrap.replan.skipping import Skipping, address_kind
 from tfwrap.replan.state_copy import write_variable_file
 
 _HAS_EXCLUDE = (1, 9)
+MOST_BYTES = 1 << 16  # of all addresses on one command line
 
 
 class FullPlan(NamedTuple):
@@ -96,10 +97,6 @@ def _difference(change: Change, is_wanted: bool) -> str:
     return f"still change {printable(change.address)}, on which another change or a condition depends"
 
 
-MOST_BYTES = 1 << 16
-_KEY = re.compile(INSTANCE_KEY)
-
-
 def fitting(addresses: Iterable[str], others: Iterable[str]) -> list[str]:
     """The addresses; if they are many, the widest module or resource around each that holds none of the `others`."""
     exact = list(dict.fromkeys(addresses))
@@ -111,4 +108,4 @@ def fitting(addresses: Iterable[str], others: Iterable[str]) -> list[str]:
 
 def _around(address: str) -> Iterator[str]:
     """The address up to each of its instance keys, widest first."""
-    return (address[: key.start()] for key in _KEY.finditer(address))
+    return (address[: key.start()] for key in re.finditer(INSTANCE_KEY, address))

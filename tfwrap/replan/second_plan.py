@@ -13,7 +13,7 @@ from tfwrap.plan.values import marked_positions, to_json, unwrap
 from tfwrap.planfile import archive
 from tfwrap.process.arguments import VARIABLES, Invocation, without_read_once_files
 from tfwrap.process.scratch import Scratch
-from tfwrap.process.terraform import Terraform
+from tfwrap.process.terraform import Terraform, terraform_in
 from tfwrap.process.workdir import Workdir
 from tfwrap.proof.excuses import Excuse, NoValue
 from tfwrap.proof.knock_ons import SecondPlan
@@ -29,8 +29,6 @@ def hide_knock_ons_in_review(
     """As `hide_knock_ons`, for tfwrap's own commands. `saved_plan` is the file's content; None if it was JSON."""
     if saved_plan is None:
         return judgement, _NOT_MADE.format("a second plan needs the saved plan, not its JSON")
-    from tfwrap.process.terraform import terraform_in
-
     try:
         with terraform_in(workdir) as terraform, Scratch() as scratch:
             (scratch.path / "plan").write_bytes(saved_plan)

@@ -13,7 +13,6 @@ from tfwrap.process.cloud import linked_run, plans_locally, run_json
 from tfwrap.process.queries import failure_cause
 from tfwrap.process.scratch import Scratch
 from tfwrap.process.signals import InterruptError
-from tfwrap.process.spinner import Spinner
 from tfwrap.process.terraform import Captured, Terraform
 from tfwrap.process.workdir import Workdir
 
@@ -32,8 +31,7 @@ def side_plan(terraform: Terraform, flags: Sequence[str], out: Path | None, doin
     `doing` is for the spinner. A failure raises PlanningError, in which `title` names the plan.
     """
     saving = [f"-out={out}"] if out else []
-    with Spinner(doing) as spinner:
-        planned = terraform.capture(["plan", "-no-color", *flags, "-input=false", *saving], meanwhile=spinner.tick)
+    planned = terraform.capture(["plan", "-no-color", *flags, "-input=false", *saving], doing=doing)
     if planned.status:
         raise PlanningError(title, planned)
     return planned.stdout.decode(errors="replace")

@@ -26,11 +26,16 @@ def read_rules(path: Path) -> RuleFile:
 def read_rules_text(path: Path) -> str:
     """The file as it is, with any BOM and CRLF."""
     try:
-        return path.read_bytes().decode()
+        return decode_rules(path.read_bytes(), str(path))
     except OSError as error:
         raise RulesError(f"{path}: cannot read the rules file: {error.strerror}") from None
+
+
+def decode_rules(data: bytes, source: str) -> str:
+    try:
+        return data.decode()
     except UnicodeDecodeError:
-        raise RulesError(f"{path}: the rules file is not UTF-8; save it in that encoding") from None
+        raise RulesError(f"{source}: the rules file is not UTF-8; save it in that encoding") from None
 
 
 def parse_rules(text: str, source: str) -> RuleFile:

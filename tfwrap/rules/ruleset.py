@@ -13,7 +13,7 @@ from tfwrap.rules.model import CATALOG, Entry, Rule, RuleFile
 from tfwrap.rules.parse import parse_rules, read_rules_text
 from tfwrap.rules.paths import address_matches, glob_matches, has_wildcard
 from tfwrap.rules.selection import CheckedRule, Selection, Status
-from tfwrap.rules.versions import parse_version, satisfies
+from tfwrap.rules.versions import VERSION, satisfies
 
 FOLDER = Path(__file__).parent / "catalog"
 
@@ -50,6 +50,9 @@ class RuleSet:
     may_hide: bool = True
     locked_version: Callable[[str], str | None] = field(default=lambda _provider: None)
     today: date = field(default_factory=date.today)
+    _by_type: dict[str, tuple[list[Rule], list[Entry]]] = field(default_factory=dict, init=False)
+    _by_address: dict[str, dict[str | None, list[int]]] = field(default_factory=dict, init=False)
+    _selections: dict[tuple[object, ...], Selection] = field(default_factory=dict, init=False)
 
     @property
     def catalog_mode(self) -> str:
@@ -93,7 +96,7 @@ class RuleSet:
         """`provider` is a source address. Without one, the provider is told from the rule's resource type."""
         provider = rule.resource.partition("_")[0] if provider is None else provider
         locked = self.locked_version(provider) if rule.provider_version or rule.fixed_in else None
-        locked = locked if locked and _is_version(locked) else None
+        locked = locked if locked and VERSION.fullmatch(locked) else None
         trusted = is_trustworthy(rule) and (not rule.built_in or self.catalog_mode == "suppress")
         if rule.until and self.today > rule.until:
             status = Status.EXPIRED
@@ -113,26 +116,6 @@ class RuleSet:
         if key not in self._selections:
             self._selections[key] = Selection(tuple(self.check(rule, provider) for rule in rules), tuple(ordered))
         return self._selections[key]
-
-    @cached_property
-    def _by_type(self) -> dict[str, tuple[list[Rule], list[Entry]]]:
-        return {}
-
-    @cached_property
-    def _by_address(self) -> dict[str, dict[str | None, list[int]]]:
-        return {}
-
-    @cached_property
-    def _selections(self) -> dict[tuple[object, ...], Selection]:
-        return {}
-
-
-def _is_version(text: str) -> bool:
-    try:
-        parse_version(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _index_by_address(rules: list[Rule]) -> dict[str | None, list[int]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-_VERSION = re.compile(r"v?(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?(?:-([\w.-]+))?(?:\+([\w.-]+))?")
+VERSION = re.compile(r"v?(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?(?:-([\w.-]+))?(?:\+([\w.-]+))?")
 _CLAUSE = re.compile(r"\s*(~>|[<>!]=|[<>=]|)\s*(\S+)\s*")
 
 _Rank = tuple[bool, bool, int, str]
@@ -36,7 +36,7 @@ _COMPARISONS: dict[str, Callable[[Version, Version], bool]] = {
 
 
 def parse_version(text: str) -> Version:
-    found = _VERSION.fullmatch(text)
+    found = VERSION.fullmatch(text)
     if not found:
         raise ValueError(f'"{text}" is not a version such as 5.40.0')
     numbers = int(found[1]), int(found[2] or 0), int(found[3] or 0)
@@ -66,7 +66,7 @@ def satisfies(version: str, constraint: str) -> bool:
 def _limits(clause: str) -> list[tuple[str, Version]]:
     """The comparisons that a clause stands for: `~> 5.32` is `>= 5.32` and `< 6`."""
     found = _CLAUSE.fullmatch(clause)
-    if not found or not (written := _VERSION.fullmatch(found[2])):
+    if not found or not (written := VERSION.fullmatch(found[2])):
         raise ValueError(f'"{clause.strip()}" is not a constraint such as ">= 5.32.0, < 5.40.0"')
     bound = parse_version(found[2])
     if found[1] != "~>":

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tfwrap.errors import NotWrappableError, PlanError
 from tfwrap.process.arguments import split_variable
-from tfwrap.process.workdir import Workdir
+from tfwrap.process.workdir import Workdir, local_state_file
 from tfwrap.units.terragrunt import cache_of_unit
 
 # The backends' settings and variables that say where a state lies. No others are read, so no credential is.
@@ -57,7 +57,8 @@ def planned_state(workdir: Workdir, args: Sequence[str], plan_name: str | None) 
             folder, lineage = cache_of_unit(workdir.path.resolve()) or workdir.path, archive.lineage(path)
             selected, origin = _state(folder, workspace, kind, config, ()), origin + lineage
             # A saved plan does not record -state, nor a backend's address that came from the environment.
-            if _lineage(folder / _local_file(workspace, config)) == lineage if kind == "local" else selected.location:
+            is_same_state = kind == "local" and _lineage(folder / local_state_file(workspace, config)) == lineage
+            if is_same_state or (kind != "local" and selected.location):
                 return selected
     return selected._replace(location=selected.location + origin, label=plan_name)
 
@@ -65,8 +66,8 @@ def planned_state(workdir: Workdir, args: Sequence[str], plan_name: str | None) 
 def _state(folder: Path, workspace: str, kind: str, config: dict[str, Any], args: Sequence[str]) -> PlannedState:
     suffix = "" if workspace == "default" else f" (workspace {workspace})"
     if kind == "local":
-        path = os.path.realpath(folder / (_state_flag(args) or _local_file(workspace, config)))
-        is_default = path == os.path.realpath(folder / _local_file(workspace, {}))
+        path = os.path.realpath(folder / (_state_flag(args) or local_state_file(workspace, config)))
+        is_default = path == os.path.realpath(folder / local_state_file(workspace, {}))
         return PlannedState(suffix, "" if is_default else path, "/".join(Path(path).parts[-2:]))
     location = {name: value for name, value in config.items() if name in _SHOWN or _SETTINGS.fullmatch(name)}
     location |= {name: value for name, value in os.environ.items() if re.fullmatch(_VARIABLES.get(kind, ""), name)}
@@ -79,12 +80,6 @@ def _as_text(setting: Any) -> str:
     if isinstance(setting, dict):
         return ",".join(f"{name}=({text})" for name in sorted(setting) if (text := _as_text(setting[name])))
     return _LOGIN_IN_ADDRESS.sub("", str(setting or ""))
-
-
-def _local_file(workspace: str, config: dict[str, Any]) -> Path:
-    if workspace == "default":
-        return Path(config.get("path") or "terraform.tfstate")
-    return Path(config.get("workspace_dir") or "terraform.tfstate.d", workspace, "terraform.tfstate")
 
 
 def _state_flag(args: Sequence[str]) -> str:

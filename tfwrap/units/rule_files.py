@@ -11,7 +11,7 @@ import platformdirs
 
 from tfwrap.errors import RulesError, TfwrapError, warn
 from tfwrap.settings import named_files, pinned_revision
-from tfwrap.units.terragrunt import source_of, stack_of
+from tfwrap.units.terragrunt import stack_of, stack_source
 from tfwrap.units.unit import UNKNOWN_UNIT, Unit, find_unit
 
 PROJECT_FILE = ".tfwrap.toml"
@@ -81,7 +81,7 @@ def _files_at(revision: str, unit: Unit, paths: list[Path]) -> Iterator[RulesSou
     for path in paths:
         names[path.relative_to(repository).as_posix()] = path
         if stack_of(path.parent) and os.path.lexists(path):  # Git holds the original of the file, and not this copy.
-            if source := source_of(path.parent, repository):
+            if source := stack_source(path.parent, repository):
                 names[(source / PROJECT_FILE).relative_to(repository).as_posix()] = path
             else:
                 warn(f"{path} is not in force, because TFWRAP_RULES_REF is set and its source is no plain local path")

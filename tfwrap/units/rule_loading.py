@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from tfwrap.errors import RulesError, warn
+from tfwrap.errors import warn
 from tfwrap.process.workdir import Workdir
 from tfwrap.rules.model import RuleFile
-from tfwrap.rules.parse import parse_rules, read_rules_text
+from tfwrap.rules.parse import decode_rules, parse_rules, read_rules_text
 from tfwrap.rules.paths import glob_matches
 from tfwrap.rules.ruleset import RuleSet
 from tfwrap.settings import mode, named_files
@@ -39,10 +39,7 @@ def load_rules(
 
 
 def read_source(source: RulesSource) -> RuleFile:
-    try:
-        text = read_rules_text(source.path) if source.content is None else source.content.decode()
-    except UnicodeDecodeError:
-        raise RulesError(f"{source.title}: the rules file is not UTF-8; save it in that encoding") from None
+    text = read_rules_text(source.path) if source.content is None else decode_rules(source.content, source.title)
     return _parsed(text, source.title)
 
 

@@ -60,7 +60,7 @@ def stack_of(folder: Path) -> Path | None:
     return next((at for at in folder.parents if os.path.isfile(at / _STACK_FILE) and not stack_of(at)), None)
 
 
-def source_of(folder: Path, repository: Path) -> Path | None:
+def stack_source(folder: Path, repository: Path) -> Path | None:
     """The folder of the repository that a stack copied this one from, if the stack file names it by a plain path."""
     from tfwrap.config.source import Source
     from tfwrap.config.syntax import parse_file

@@ -89,7 +89,7 @@ def _record(session: Session, analysis: Analysis, printed_before: str) -> None:
     with guard(session.signals) as reporting:
         write_report(session, analysis, printed_before)
     if reporting.fault:
-        warn(f"this plan has no write_report, because {reporting.fault}")
+        warn(f"this plan has no report, because {reporting.fault}")
         _record_failure(session, reporting.fault)
     with guard(session.signals) as remembering:
         remember(session, analysis)

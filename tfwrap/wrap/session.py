@@ -46,17 +46,13 @@ class Session:
 
         return load_rules(self.workdir, found=self._rule_files)
 
-    @property
-    def has_rule_files(self) -> bool:
-        return bool(self._rule_files)
-
     @cached_property
     def _rule_files(self) -> list[RulesSource]:
         return rule_files(self.workdir.path) if mode() != "off" else []
 
     def read_rule_files(self) -> RuleSet | None:
         """Called before Terraform starts, so that a broken file stops everything. None if there is no file."""
-        return self.rules if self.has_rule_files else None
+        return self.rules if self._rule_files else None
 
     @property
     def stopped(self) -> bool:
@@ -76,18 +72,18 @@ class Session:
         return outcome
 
 
-class Outcome:
+class Attempt:
     fault: str | None = None  # why the work failed, as a clause that can follow "because"
 
 
 @contextmanager
-def guard(signals: Signals) -> Iterator[Outcome]:
+def guard(signals: Signals) -> Iterator[Attempt]:
     """End the block at its first exception or signal, and go on after it. A signal is no fault."""
-    outcome = Outcome()
+    attempt = Attempt()
     try:
         with signals.raising(past=False):
-            yield outcome
+            yield attempt
     except InterruptError:
         pass
     except Exception as error:
-        outcome.fault = describe(error)
+        attempt.fault = describe(error)

@@ -27,7 +27,7 @@ def _wrap_or_hand_over(command: Command, args: list[str], position: int, stale: 
     binary, signals = find_binary(args), Signals()
     outcome: int | Handover
     try:
-        if settings.is_off() or not _streams_are_open():
+        if settings.is_off() or not all(map(os.path.exists, range(3))):  # A standard stream may be closed.
             raise NotWrappableError
         session = Session(binary, parse_invocation(args, position), signals, stale)
         with signals:
@@ -49,12 +49,3 @@ def _run(command: Command, session: Session) -> int | Handover:
     except Exception as error:
         kind = TfwrapError if session.terraform.has_faced_user else NotWrappableError
         raise kind(describe(error)) from None
-
-
-def _streams_are_open() -> bool:
-    try:
-        for descriptor in range(3):
-            os.fstat(descriptor)
-    except OSError:
-        return False
-    return True
