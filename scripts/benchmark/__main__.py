@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import tfwrap
-from scripts.benchmark import aws, commands, lists, measure, review, scale
+from scripts.benchmark import aws, commands, lists, measure, review, scale, shifts
 from tests.support import toolchain
 
 PARTS = {
@@ -20,6 +20,7 @@ PARTS = {
     "scale": scale.scale,
     "review": review.review,
     "units": review.units,
+    "shifts": shifts.shifts,
     "lists": lists.lists,
 }
 ON_REQUEST = {"whole-stack": aws.whole_stack}
