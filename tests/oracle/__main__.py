@@ -83,7 +83,7 @@ def main():
 
     seconds = sum(os.times()[:4]) / max(done, 1)
     print(f"{done} programs, {seconds:.1f} CPU seconds each. To go on, give --seed {chosen.seed + done}.")
-    print(", ".join(f"{name}: {tally[name]}" for name in TALLIES))
+    print(", ".join(f"{name}: {tally[name]}" for name in [*TALLIES, *sorted(tally.keys() - TALLIES)]))
     for kind, found in sorted(seeds.items()):
         print(f"{kind}: {len(found)} (seeds {', '.join(map(str, found))})")
     if absent := [name for name in TALLIES if done >= ENOUGH and not tally[name]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from tests.oracle.noise import LIST, NOISES, TEXT
+from tests.oracle.noise import EPOCH, LIST, NOISES, TEXT
 from tests.support.provider.schema import BOOL, UNKNOWN, Attribute, DataSource, Resource
 
 READ_ONLY = Attribute(read_only=True)
@@ -27,7 +27,7 @@ class Api:
     def create(self, texts):
         """Begin with objects that hold these texts, so that a read by a literal name finds them in the first plan."""
         objects = {name: {"text": text, "revision": f"{name}@0"} for name, text in texts.items()}
-        self.path.write_text(json.dumps({"objects": objects, "planned": {}, "applying": False}))
+        self.path.write_text(json.dumps({"objects": objects, "planned": {}, "applying": False, "clock": EPOCH}))
 
     def read(self):
         with _LOCK:
@@ -39,6 +39,10 @@ class Api:
             content = json.loads(self.path.read_text())
             yield content
             self.path.write_text(json.dumps(content))
+
+    def tick(self):
+        with self.changing() as content:
+            content["clock"] += 137
 
     def end_apply(self):
         with self.changing() as content:
@@ -91,8 +95,12 @@ class Object(Resource):
         return stored
 
     def answer(self, stored):
-        stored = self.api.read()["objects"][stored["name"]]
-        return stored | {noise.attribute: _via(noise, noise.show, stored) for noise in _bugs(stored)}
+        content = self.api.read()
+        shown = content["objects"][stored["name"]]
+        for noise in _bugs(shown):
+            value = _via(noise, noise.show, shown)
+            shown[noise.attribute] = value.replace(str(EPOCH), str(content["clock"])) if noise.ticking else value
+        return shown
 
 
 @dataclass

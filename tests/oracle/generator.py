@@ -8,12 +8,20 @@ from tests.oracle.noise import NOISES, TEXT, WORD, put
 from tests.oracle.program import Program, Slot
 from tests.support.provider.schema import Block
 
-# Each noisy resource costs one run of `allow`.
-MOST_NOISY = 3
+# Without `--all`, each noisy resource costs one run of `allow`.
+MOST_NOISY = 4
 # How many modules the root may call, how many each of those, and so on.
 MOST_MODULES = (2, 1, 0)
 # This plain reorder comes more often than other noise, because it also reaches outputs and shared locals.
 HOSTS = NOISES["hosts"]
+# Something else may quote these strings, and `fix` must then leave their spelling alone.
+QUOTABLE = {"tier", "target", "ttl", "memory", "zones"}
+MEMBER_EDITS = {
+    "insert": lambda members, number: [f"new-{number}", *members],
+    "remove": lambda members, _: members[1:],
+    "move": lambda members, _: [*members[1:], members[0]],
+    "insert and remove": lambda members, number: [members[0], f"new-{number}", *members[1:-1]],
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,8 @@ def generate(dice, noises):
     for _ in range(dice.randint(1, 2)):
         root.add_parameter()
     root.fill(dice.randint(5, 7))
+    if root.chance(0.3):
+        root.add_members()
     for reference in root.unused[-3:] or root.references[-1:]:
         root.add_output(root.text("output", reference), sensitive=root.chance(0.2))
     return program
@@ -68,7 +78,7 @@ class Module:
     def add_noisy(self):
         if len(self.program.noisy) == MOST_NOISY:
             return self.add_object()
-        noises = self.dice.sample(self.program.noises, self.dice.randint(1, 2))
+        noises = self.dice.sample(self.program.noises, self.dice.choice([1, 2, 2, 3]))
         return self.add_object(noises + [HOSTS] * (HOSTS not in noises and self.chance(0.25)))
 
     def add_object(self, noises=()):
@@ -99,6 +109,26 @@ class Module:
             # The id is unknown at first, which makes Terraform store the output in the API's order.
             output = self.add_output(f"{{ id = {self.objects[-1]}.id, hosts = {self.objects[-1]}.hosts }}")
             self.program.noisy_outputs.append(f"output.{output}")
+
+    def add_members(self):
+        """Instances of a resource or a module that are keyed by their position in a list."""
+        name = self.name("members")
+        members = self.local(self.placed(Slot("members", name, ["ann", "bob", "cy"], MEMBER_EDITS), 0.4))
+        if self.chance(0.6):
+            repeat, index, member = f"count = length({members})", "count.index", f"{members}[count.index]"
+        else:
+            repeat, index, member = f"for_each = {{ for i, one in {members} : i => one }}", "each.key", "each.value"
+        # A name that holds the member forces a replacement. With the index in it, a shift is an update.
+        arguments = [f'name = "{name}-${{{self.dice.choice([index, member])}}}"', f"text = {member}"]
+        if self.chance(0.7):
+            self.write(block(f'resource "demo_object" "{name}"', repeat, *arguments))
+        else:
+            self.write(block(f'module "{name}"', f'source = "./{name}"', repeat, *arguments))
+            inner = block('resource "demo_object" "member"', "name = var.name", "text = var.text")
+            self.program.append(f"{name}/main.tf", f'variable "name" {{}}\nvariable "text" {{}}\n{inner}')
+        if self.chance(0.4):
+            self.remember(self.dice.choice([f"{members}[0]", f'join(" ", sort({members}))']))
+            self.add_object()
 
     def add_parameter(self):
         """An object without noise, whose text is known in every plan."""
@@ -189,6 +219,9 @@ class Module:
             # Whatever uses this depends on the list's order, which `fix` must then leave alone.
             expression = self.local(expression)
             self.remember(f'join(" ", [{", ".join([f"{expression}[0]", *self.pick(0.7)])}])')
+        elif name in QUOTABLE and slot.group == "noise" and self.chance(0.3):
+            expression = self.local(expression)
+            self.remember(noise.encoding.call.format(expression))
         return f"{name} = {noise.encoding.call.format(expression)}"
 
     def text(self, group, *references):

@@ -1,8 +1,9 @@
 """The bugs that the API can have, one for each attribute, and the real edits that lie close to each."""
 
 import json
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import yaml
 
@@ -10,6 +11,7 @@ from tests.oracle.hcl import SECRET
 from tests.support.provider.schema import NUMBER, STRING, STRINGS, UNKNOWN, Attribute, Block, Nested
 
 TEXT, COUNT, LIST, MAP = Attribute(), Attribute(NUMBER), Attribute(STRINGS), Attribute(("map", STRING))
+EPOCH = 1000
 
 
 def same(value):
@@ -39,7 +41,10 @@ class Noise:
 
     An edit takes the value and a number that occurs nowhere else, and returns the new value. It must never end the
     noise without a change of its own, because the twins would then differ by an update that is not in the plan.
-    An edit that may only change an order has "swap" in its name.
+    An edit that may only change an order or a spelling has "swap" in its name.
+
+    A drift is an edit that someone makes to what the API keeps, and that apply will undo. `rule` holds the keys of
+    the rule that a user writes by hand. If the bug is `ticking`, the API puts its clock where `show` says `EPOCH`.
     """
 
     attribute: str
@@ -52,6 +57,9 @@ class Noise:
     unknown: Callable | None = None
     encoding: Encoding = Encoding()
     accept: str = ""
+    drifts: dict = field(default_factory=dict)
+    rule: dict = field(default_factory=dict)
+    ticking: bool = False
 
 
 def put(*path, value=None):
@@ -89,9 +97,9 @@ def by_name(elements):
     return sorted(elements, key=lambda element: element["name"])
 
 
-def in_element(name, field, normalise):
+def in_element(name, key, normalise):
     """The API normalises a field in only one element, and keeps its siblings as they are sent."""
-    return lambda elements: [one | {field: normalise(one[field])} if one["name"] == name else one for one in elements]
+    return lambda elements: [one | {key: normalise(one[key])} if one["name"] == name else one for one in elements]
 
 
 def without(name):
@@ -110,6 +118,21 @@ def normal_policy(policy):
         return statement | {"Action": actions[0] if len(actions) == 1 else actions, "Principal": principal}
 
     return policy | {"Statement": list(map(normal, policy["Statement"]))}
+
+
+def in_seconds(duration):
+    units = {"h": 3600, "m": 60, "s": 1, "ms": 0.001, "": 1}
+    return f"{sum(int(number) * units[unit] for number, unit in re.findall('([0-9]+)([a-z]*)', duration)):.3f}s"
+
+
+def in_units(quantity):
+    number, unit = re.fullmatch("([0-9.]+)([A-Za-z]*)", quantity).groups()
+    units = {"m": 0.001, "": 1, "M": 10**6, "G": 10**9, "Mi": 2**20, "Gi": 2**30}
+    return f"{float(number) * units[unit]:.3f}".rstrip("0").removesuffix(".")
+
+
+def appended(element):
+    return lambda elements, _: [*(elements or []), element]
 
 
 def addressed(backends):
@@ -139,6 +162,8 @@ PORT_EDITS = ELEMENTS | {
     "new port": change(1, "port", to=lambda _, number: number),
     "swap ports": lambda ports, _: [ports[0] | {"port": 22}, ports[1] | {"port": 443}, *ports[2:]],
 }
+OPEN_PORT = {"name": "health", "port": 8080, "source": "0.0.0.0/0"}
+PAIR = {"name": TEXT, "value": TEXT}
 STATEMENT = {
     "Effect": "Allow",
     "Action": ["s3:GetObject"],
@@ -147,9 +172,9 @@ STATEMENT = {
 }
 
 REORDERS = [
-    Noise("hosts", "reorder", LIST, ["c", "a", "b"], WORDS, store=sorted),
+    Noise("hosts", "reorder", LIST, ["c", "a", "b"], WORDS, store=sorted, drifts={"repeat": appended("c")}),
     Noise("zones", "reorder", TEXT, ["west", "east", "north"], WORDS, store=sorted, encoding=JOINED),
-    Noise("rule", "reorder", Block("list", PORT), PORTS, PORT_EDITS, store=by_name),
+    Noise("rule", "reorder", Block("list", PORT), PORTS, PORT_EDITS, store=by_name, drifts={"open": put(0, "source")}),
     Noise("routes", "reorder", Nested("list", PORT), PORTS, PORT_EDITS, store=by_name),
     Noise(
         "pipeline",
@@ -168,11 +193,12 @@ REORDERS = [
     Noise(
         "setting",
         "reorder",
-        Block("list", {"name": TEXT, "value": TEXT}),
+        Block("list", PAIR),
         [{"name": "Subnets", "value": "net-b,net-a"}, {"name": "Databases", "value": "primary,standby"}],
         {"swap in sibling": put(1, "value", value="standby,primary"), "change": put(0, "value")},
         store=in_element("Subnets", "value", lambda text: ",".join(sorted(text.split(",")))),
         accept="setting.value",
+        rule={"attribute": "setting.value", "separator": ",", "where": {"name": "Subnets"}},
     ),
     Noise(
         "stage",
@@ -181,6 +207,7 @@ REORDERS = [
         [{"name": "checks", "steps": ["lint", "audit"]}, {"name": "release", "steps": ["build", "ship"]}],
         {"swap in sibling": change(1, "steps", to=reverse), "change": put(0, "steps", 0)},
         store=in_element("checks", "steps", sorted),
+        rule={"attribute": "stage.steps", "where": {"name": "checks"}},
     ),
     Noise(
         "backend",
@@ -207,24 +234,26 @@ REORDERS = [
         [{"name": "zoe", "token": "secret-of-zoe"}, {"name": "abe", "token": "secret-of-abe"}],
         ELEMENTS | {"rotate": put(0, "token", value="secret-of-today")},
         store=by_name,
+        drifts={"rotate": put(0, "token", value="secret-set-by-hand")},
     ),
     Noise(
         "variables",
         "reorder",
-        Nested("list", {"name": TEXT, "value": TEXT}),
+        Nested("list", PAIR),
         [{"name": "TOKEN", "value": SECRET}, {"name": "MODE", "value": "fast"}],
         ELEMENTS | {"change": put(1, "value")},
         store=by_name,
     ),
 ]
+DROPS_SSH = {"match": [{"name": "ssh", "port": "22"}], "exact": True}
 DROPPED = [
     Noise("scopes", "dropped", LIST, ["read", "admin"], WORDS, show=lambda scopes: [s for s in scopes if s != "admin"]),
-    Noise("ingress", "dropped", Block("list", PORT), PORTS, PORT_EDITS, show=without("ssh")),
-    Noise("firewall", "dropped", TEXT, PORTS, PORT_EDITS, show=without("ssh"), encoding=JSON),
+    Noise("ingress", "dropped", Block("list", PORT), PORTS, PORT_EDITS, show=without("ssh"), rule=DROPS_SSH),
+    Noise("firewall", "dropped", TEXT, PORTS, PORT_EDITS, show=without("ssh"), encoding=JSON, rule=DROPS_SSH),
     Noise(
         "header",
         "dropped",
-        Block("list", {"name": TEXT, "value": TEXT}),
+        Block("list", PAIR),
         [{"name": "Accept", "value": "text"}, {"name": "Authorization", "value": SECRET}],
         ELEMENTS,
         show=without("Authorization"),
@@ -238,6 +267,8 @@ INJECTED = [
         PORTS,
         PORT_EDITS,
         show=lambda ports: [{"name": "health", "port": 8080, "source": None}, *ports],
+        drifts={"open the same port wider": appended(OPEN_PORT)},
+        rule={"match": [{"name": "health", "port": "8080"}], "exact": True},
     ),
     Noise(
         "domains",
@@ -246,6 +277,8 @@ INJECTED = [
         None,
         {"part of the default": put(value=["app.test"]), "set": lambda _, number: [f"new-{number}"]},
         store=lambda domains: domains or ["localhost", "app.test", "web.test"],
+        drifts={"add": appended("other.test")},
+        rule={"match": ["localhost", "app.test", "web.test"], "to": []},
     ),
     Noise(
         "labels",
@@ -254,12 +287,21 @@ INJECTED = [
         {"team": "blue", "tier": "web"},
         KEYS | {"change": put("team"), "remove": put(value={"team": "blue"})},
         show=lambda labels: labels | {"managed-by": "api"},
+        drifts=KEYS,
     ),
-    Noise("boundary", "injected", TEXT, None, WORD, store=lambda boundary: boundary or "default-boundary"),
+    Noise("boundary", "injected", TEXT, None, WORD, store=lambda boundary: boundary or "default-boundary", drifts=WORD),
 ]
 EMPTY = [
-    Noise("aliases", "empty", LIST, [], {"empty word": put(value=[""])}, store=lambda aliases: aliases or None),
-    Noise("annotations", "empty", MAP, None, KEYS, store=lambda annotations: annotations or {}),
+    Noise(
+        "aliases",
+        "empty",
+        LIST,
+        [],
+        {"empty word": put(value=[""])},
+        store=lambda aliases: aliases or None,
+        drifts={"add": appended("")},
+    ),
+    Noise("annotations", "empty", MAP, None, KEYS, store=lambda annotations: annotations or {}, drifts=KEYS),
     Noise(
         "options",
         "empty",
@@ -279,6 +321,17 @@ VALUES = [
         {"name": "ping", "port": 80},
         {"further field": put("source"), "rename": put("name")},
         show=lambda _: None,
+    ),
+    Noise(
+        "image",
+        "value",
+        TEXT,
+        "web",
+        WORD | {"pin": lambda _, number: f"web:{number}"},
+        show=lambda image: f"{image.partition(':')[0]}:{EPOCH}",
+        drifts={"another": put(value="database"), "a longer name": put(value="webhook")},
+        rule={"from_match": "web:*", "to": "web"},
+        ticking=True,
     ),
     Noise("etag", "computed", Attribute(computed=True), None, WORD, unknown=lambda etag: etag or UNKNOWN),
 ]
@@ -339,6 +392,37 @@ SPELLINGS = [
         "Premium",
         {"change": rewrite("Premium", "New-%"), "blank": rewrite("Premium", "Pre mium")},
         store=str.lower,
+        drifts=WORD,
+    ),
+    Noise(
+        "ttl",
+        "spelling",
+        TEXT,
+        "60m",
+        {"change": rewrite("60", "%"), "no unit": put(value="60"), "milliseconds": put(value="60ms")},
+        store=in_seconds,
+        drifts={"a little longer": put(value="3600.001s")},
+        rule={"form": "duration"},
+    ),
+    Noise(
+        "memory",
+        "spelling",
+        TEXT,
+        "512Mi",
+        {"change": rewrite("512", "%"), "decimal unit": put(value="512M"), "thousandths": put(value="512m")},
+        store=in_units,
+        drifts={"one more": put(value="536870913")},
+        rule={"form": "quantity"},
+    ),
+    Noise(
+        "limit",
+        "spelling",
+        Block("list", PAIR),
+        [{"name": "cpu", "value": "1000m"}, {"name": "label", "value": "2000m"}],
+        {"swap the spelling in sibling": put(1, "value", value="2"), "change": put(0, "value", value="1000M")},
+        store=in_element("cpu", "value", in_units),
+        accept="limit.value",
+        rule={"attribute": "limit.value", "form": "quantity", "where": {"name": "cpu"}},
     ),
     Noise(
         "script",

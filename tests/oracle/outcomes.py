@@ -9,7 +9,7 @@ _REVISION = re.compile(r"([\w-]+)@\d+")
 
 @dataclass(frozen=True)
 class Difference:
-    """`attribute` is the first that differs, or None if only one twin has the address."""
+    """`attribute` is None if only one twin has the address."""
 
     address: str
     attribute: str | None = None
@@ -25,10 +25,20 @@ class Difference:
 def differences(old, new):
     found = [Difference(address) for address in sorted(old.keys() ^ new.keys())]
     for address in sorted(old.keys() & new.keys()):
-        if names := [name for name, value in old[address].items() if value != new[address][name]]:
-            name = min(names, key=lambda name: name == "revision")  # A revision only says that something else differs.
-            found.append(Difference(address, name, old[address][name], new[address][name]))
+        names = [name for name, value in old[address].items() if value != new[address][name]]
+        # These two say nothing new if something else differs.
+        names = [name for name in names if name not in ("id", "revision")] or names
+        found += [Difference(address, name, old[address][name], new[address][name]) for name in names]
     return found
+
+
+def undone(drifted, outcome):
+    """The drifts that apply has undone. Each of `drifted` is a difference whose `new` someone set outside."""
+    return [
+        Difference(drift.address, drift.attribute, drift.new, outcome[drift.address][drift.attribute])
+        for drift in drifted
+        if drift.address in outcome and outcome[drift.address][drift.attribute] != drift.new
+    ]
 
 
 def but_for_noise(outcome):
@@ -47,3 +57,10 @@ def but_for_noise(outcome):
         if isinstance(values.get("value"), dict):
             values["value"]["hosts"].sort()
     return plain
+
+
+def but_for_order(outcome):
+    """The outcome with one entry for all instances that are keyed by position: their names and texts, sorted."""
+    plain = {address: values for address, values in outcome.items() if "members" not in address}
+    members = [values for address, values in outcome.items() if address not in plain]
+    return plain | {"members": {name: sorted(values[name] for values in members) for name in ("name", "text")}}

@@ -8,6 +8,7 @@ GROUPS = {
     "noise": 10,
     "lookalike": 5,
     "parameter": 4,
+    "members": 8,
     "template": 2,
     "argument": 1,
     "read": 1,
@@ -18,7 +19,7 @@ GROUPS = {
     "secret": 1,
 }
 # Each edit gets a number that occurs nowhere else, so that a report can be searched for what it wrote.
-FIRST_NUMBER, NUMBER = 70001, re.compile(r"7000\d")
+FIRST_NUMBER, NUMBER = 70001, re.compile(r"(?<!\d)7000\d(?!\d)")
 
 
 @dataclass(eq=False)
@@ -76,7 +77,7 @@ class Program:
     def choose_edits(self, dice):
         """A few edits, each in another slot. Often there is only one, since the exit code then depends on it alone."""
         slots, edits = list(dict.fromkeys(slot for slot, _ in self.marks)), []
-        for number in range(FIRST_NUMBER, FIRST_NUMBER + dice.choice([1, 1, 2, 3, 4, 6])):
+        for number in range(FIRST_NUMBER, FIRST_NUMBER + dice.choice([1, 2, 3, 4, 6, 8])):
             groups = [group for group in GROUPS if any(slot.group == group for slot in slots)]
             (group,) = dice.choices(groups, [GROUPS[group] for group in groups])
             slot = dice.choice([slot for slot in slots if slot.group == group])

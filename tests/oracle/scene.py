@@ -1,4 +1,4 @@
-"""A program set up as a user would have it: applied once, with the rules that `allow` writes, and then edited."""
+"""A program set up as a user would have it: applied once, given rules, and then edited."""
 
 import random
 from dataclasses import dataclass
@@ -6,7 +6,9 @@ from pathlib import Path
 
 from tests.oracle.generator import generate
 from tests.oracle.noise import NOISES
+from tests.oracle.outcomes import Difference
 from tests.oracle.program import Program
+from tests.oracle.rules import User
 from tests.oracle.twin import Twin
 
 SKIPPABLE = {"reorder", "empty", "computed", "spelling"}
@@ -14,13 +16,14 @@ SKIPPABLE = {"reorder", "empty", "computed", "spelling"}
 
 @dataclass(frozen=True)
 class Scene:
-    """Both twins have the same state, API and rules. `noisy` has the program as it is, and `edited` has the edits.
+    """Both twins have the same state and rules. `noisy` has the program as it is, and `edited` has the edits.
 
-    Each has a plan that the bare binary saved, and that is not applied yet.
+    Their APIs differ only by `drifted`. Each has a plan that the bare binary saved, and that is not applied yet.
     """
 
     program: Program
     edits: list
+    drifted: list
     noisy: Twin
     noisy_plan: Path
     edited: Twin
@@ -28,7 +31,7 @@ class Scene:
 
 
 def set_scene(seed, folder, tools):
-    """The scene of this seed, in a new folder. Other tests can use it as a source of noisy plans with real edits."""
+    """The scene of this seed, in a new folder. Only its rules depend on which tfwrap is judged."""
     dice = random.Random(seed)
     knock_on, skips = dice.random() < 0.8, dice.random() < 0.25
     program = generate(dice, [noise for noise in NOISES.values() if noise.kind in SKIPPABLE or not skips])
@@ -41,27 +44,22 @@ def set_scene(seed, folder, tools):
     noisy.apply()
 
     noisy_plan = noisy.save_plan()
-    common = [
-        "--plan",
-        noisy_plan if dice.random() < 0.5 else noisy.save_json(noisy_plan),
-        "--yes",
-        "--reason",
-        "Noise",
-    ]
-    for address, noises in program.noisy.items():
-        flags = _word_for(noises, dice) + ["--knock-on"] * knock_on + ["--skip-apply"] * (skips and dice.random() < 0.8)
-        # Without its last star the address gets a rule for each instance. `allow` exits with 1 if it leaves one out.
-        noisy.tfwrap("allow", address.removesuffix(dice.choice(["[*]", ""])), *common, *flags, codes=(0, 1))
-    for address in program.noisy_outputs:
-        noisy.tfwrap("allow", address, *common, codes=(0, 1))
+    User(program, noisy, random.Random(f"rules {seed}"), knock_on, skips).write_rules(noisy_plan)
 
     edited = noisy.copy("edited", program.files(edits))
-    return Scene(program, edits, noisy, noisy_plan, edited, edited.save_plan())
+    drifted = _drift(edited, dice) if dice.random() < 0.4 else []
+    return Scene(program, edits, drifted, noisy, noisy_plan, edited, edited.save_plan())
 
 
-def _word_for(noises, dice):
-    """The flags by which a user vouches for these bugs."""
-    kinds = {noise.kind for noise in noises}
-    if len(kinds) == 1 and kinds != {"reorder"} and dice.random() < 0.5:
-        return ["--kind", *kinds]
-    return [f"--accept={noise.accept or noise.attribute}" for noise in noises]
+def _drift(twin, dice):
+    """Change one noisy attribute in the API, as someone would in a console."""
+    outcome = twin.outcome()
+    places = [(address, bug) for address, values in outcome.items() for bug in values.get("bugs") or []]
+    if not (places := [(address, bug) for address, bug in places if NOISES[bug].drifts]):
+        return []
+    address, bug = dice.choice(places)
+    old = outcome[address][bug]
+    new = dice.choice(list(NOISES[bug].drifts.values()))(old, "outside")
+    with twin.api.changing() as content:
+        content["objects"][outcome[address]["name"]][bug] = new
+    return [Difference(address, bug, old, new)]

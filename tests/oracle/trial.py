@@ -7,13 +7,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from tests.oracle.noise import NOISES
-from tests.oracle.outcomes import but_for_noise, differences
+from tests.oracle.outcomes import but_for_noise, but_for_order, differences, undone
 from tests.oracle.program import NUMBER
 from tests.oracle.scene import set_scene
 from tests.oracle.twin import CommandError
-from tests.oracle.views import views_of
+from tests.oracle.views import TERMINAL, views_of
+from tests.support.graphs import UnreadError, missing_edges
+from tests.support.project import TFWRAP
 
 TALLIES = ["real changes", "hidden updates", "hidden knock-ons", "skipped updates", "fixes"]
+# These are counted too, but not every release has them.
+KEYS = ["where", "exact", "from_match", "duration", "quantity"]
 SECRETS = re.compile(r"secret-[\w-]+")
 
 
@@ -48,47 +52,57 @@ def try_program(seed, folder, tools):
 
 
 def _run(trial, scene, dice):
-    trial.edits = scene.edits
+    trial.edits = [*scene.edits, *(f"{drift} (outside)" for drift in scene.drifted)]
     plan_json = scene.edited.save_json(scene.edited_plan)
-    views = views_of(scene, plan_json, dice)
-    rules_file = scene.noisy.folder / ".tfwrap.toml"
-    rules = rules_file.read_text() if rules_file.exists() else ""
+    plan, rules = json.loads(plan_json.read_text()), (scene.noisy.folder / ".tfwrap.toml").read_text()
+    views, before = views_of(scene, plan_json, dice), scene.edited.outcome()
     extra, original = _extra_check(scene, rules, dice)
-    scene.edited.copy("unapplied")
     third = original.copy("third") if extra else None
 
     sent = {}
-    for twin, plan in [(scene.noisy, scene.noisy_plan), (scene.edited, scene.edited_plan)]:
-        twin.apply(plan)
+    for twin, saved in [(scene.noisy, scene.noisy_plan), (scene.edited, scene.edited_plan)]:
+        twin.apply(saved)
         sent[twin] = twin.sent()
     outcome = scene.edited.outcome()
-    changed = differences(scene.noisy.outcome(), outcome)
-    words = _known_words(json.loads(plan_json.read_text())) & set(NUMBER.findall(json.dumps(outcome)))
+    changed = differences(scene.noisy.outcome(), outcome) + undone(scene.drifted, outcome)
+    words = _known_words(plan) & set(NUMBER.findall(json.dumps(outcome)))
 
-    trial.tally.update(_hidden(views), **{"real changes": len(changed)})
+    trial.tally.update(_hidden(views) + Counter(f"rules with {key}" for key in KEYS if key in rules))
+    trial.tally["real changes"] += len(changed)
     # A change that is out of view explains a wrong exit code and a missing value too.
     trial.findings += list(_unseen(views, changed)) or _misleading(views, changed, words)
+    trial.findings += _unnamed(views)
+    trial.findings += _false_shifts(trial, views, before, outcome)
     trial.findings += _leaks(views, rules, scene.edited_plan.with_suffix(".txt").read_text())
+    if scene.edited.tools.tfwrap == TFWRAP:  # No executable prints its graph, so only this checkout's can be checked.
+        trial.findings += _missing_edges(trial, scene.edited_plan, plan)
 
     if extra == "skip_apply":
         third.tfwrap("apply", "-no-color", "-auto-approve")
         trial.tally["skipped updates"] += sent[original] - third.sent()
-    elif extra == "fix":
-        trial.tally["fixes"] += third.tfwrap("fix", "--yes", codes=(0, 1)).returncode == 0
-        third.apply()
-    if extra:
         left = differences(but_for_noise(original.outcome()), but_for_noise(third.outcome()))
-        trial.findings += [Finding(f"{extra} leaves another result", str(difference)) for difference in left]
+    elif extra == "fix":
+        files = third.files()
+        third.tfwrap("fix", "--yes", codes=(0, 1))
+        trial.tally["fixes"] += third.files() != files
+        third.api.end_apply()
+        third.apply()
+        left = differences(*(but_for_order(but_for_noise(twin.outcome())) for twin in (original, third)))
+    else:
+        left = []
+    trial.findings += [Finding(f"{extra} leaves another result", str(difference)) for difference in left]
 
 
 def _extra_check(scene, rules, dice):
     """Whether a third twin tries `skip_apply`, `fix` or neither, and which twin it starts as and must end as."""
     if "skip_apply" in rules:
         return "skip_apply", scene.edited if dice.random() < 0.8 else scene.noisy
-    if any(noise.kind == "reorder" for noises in scene.program.noisy.values() for noise in noises):
-        # `fix` would undo a deliberate swap. And without the noise, a read no longer waits for a parameter's edit.
-        unfit = any("swap" in edit.name or edit.slot.group == "parameter" for edit in scene.edits)
-        return "fix" if dice.random() < 0.3 else None, scene.noisy if unfit else scene.edited
+    # `fix` would undo a deliberate swap. And without the noise, a read no longer waits for a parameter's edit.
+    unfit = any("swap" in edit.name or edit.slot.group == "parameter" for edit in scene.edits)
+    shifts = not unfit and any(edit.slot.group == "members" for edit in scene.edits)
+    kinds = {noise.kind for noises in scene.program.noisy.values() for noise in noises}
+    if shifts or (kinds & {"reorder", "spelling"} and dice.random() < 0.3):
+        return "fix", scene.noisy if unfit else scene.edited
     return None, None
 
 
@@ -112,6 +126,39 @@ def _misleading(views, changed, words):
             yield Finding("a plan with changes passes for empty", str(view))
         if missing := sorted(word for word in words if not view.draws(word)):
             yield Finding("a new value is not drawn", f"{', '.join(missing)} in {view}")
+        for change in changed:
+            is_argument = change.attribute in (*NOISES, "text", "region", "password")
+            if is_argument and not view.names(change.address, change.attribute):
+                yield Finding("a changed attribute is not drawn", f"{change}; in {view}")
+
+
+def _unnamed(views):
+    """What one run leaves in view in its JSON report, it must name in the format that it prints."""
+    for printed, written in zip(views[::2], views[1::2], strict=True):
+        report, other = (printed, written) if printed.format == "json" else (written, printed)
+        for address, entry in report.entries().items() if report.format == "json" else ():
+            # Terraform's own text leaves some reads out.
+            if not entry["hidden"] and entry.get("action") != "read" and not other.shows(address):
+                yield Finding("an address is not named", f"{address} in {other}")
+
+
+def _false_shifts(trial, views, before, after):
+    """An instance that is said to be shifted from another must end with the text that the other had."""
+    for view in [view for view in views if view.format == "json"]:
+        for address, entry in view.entries().items():
+            if "members" in address and (source := entry.get("shifted_from")):
+                trial.tally["shifted instances"] += 1
+                if before[source]["text"] != after[address]["text"]:
+                    yield Finding("a shift is not true", f"{address} from {source} in {view}")
+
+
+def _missing_edges(trial, plan_file, plan):
+    try:
+        missing, compared = missing_edges(plan_file, plan)
+    except UnreadError:
+        return [Finding("the graph is not built", "the plan's sources were left to show -json")]
+    trial.tally["edges"] += compared
+    return [Finding("the graph lacks an edge", " -> ".join(edge)) for edge in sorted(missing)]
 
 
 def _leaks(views, rules, bare_text):
@@ -119,7 +166,7 @@ def _leaks(views, rules, bare_text):
     bare_lines, texts = set(bare_text.splitlines()), {"the rules file": rules}
     for view in views:
         lines = view.text.splitlines()
-        texts[view] = "\n".join(line for line in lines if view.format != "text" or line not in bare_lines)
+        texts[view] = "\n".join(line for line in lines if view.format not in TERMINAL or line not in bare_lines)
     for place, text in texts.items():
         if secret := SECRETS.search(text):
             yield Finding("a secret is written out", f"{secret[0]} in {place}")

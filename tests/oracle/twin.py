@@ -48,6 +48,9 @@ class Twin:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text)
 
+    def files(self):
+        return {path: path.read_bytes() for pattern in ("*.tf", "*.tfvars") for path in self.folder.rglob(pattern)}
+
     def copy(self, name, files=None):
         """A twin beside this one, with the same state and API, and with these files written anew."""
         twin = replace(self, folder=shutil.copytree(self.folder, self.folder.with_name(name)))
@@ -60,9 +63,9 @@ class Twin:
     def tfwrap(self, *args, codes=(0,), env=None):
         return self._run([self.tools.tfwrap, *args], codes, env or {})
 
-    def save_plan(self):
+    def save_plan(self, name=None):
         """Plan with the bare binary and return the file, which stands beside the folder, with its text as `.txt`."""
-        plan = self.folder.with_suffix(".tfplan")
+        plan = self.folder.with_name(f"{name or self.folder.name}.tfplan")
         plan.with_suffix(".txt").write_text(self.bare("plan", "-no-color", f"-out={plan}").stdout)
         return plan
 

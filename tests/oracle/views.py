@@ -5,8 +5,16 @@ import re
 from dataclasses import dataclass
 
 SUFFIXES = {"markdown": ".md", "json": ".json"}
-_KEY = re.compile(r"\[[^\]]*\]")
-_HIDDEN_IN_MARKDOWN = re.compile(r"<details><summary>[^<]*hidden.*?</details>", re.DOTALL)
+TERMINAL = ["text", "brief"]
+# A reader who meets an address only here takes it for hidden, for the cause of something else, or for drift.
+_ASIDES = re.compile(
+    r"<details><summary>[^<]*hidden(?s:.*?)</details>"
+    r"|^.*hidden by tfwrap.*\n(?: +\S.*\n)*"
+    r"|\(tfwrap: .*"
+    r"|^.* has changed.*",
+    re.MULTILINE,
+)
+_COMMENTS = re.compile(r"(?m)^ *#.*")
 
 
 @dataclass(frozen=True)
@@ -34,50 +42,65 @@ class View:
 
     def shows(self, address):
         """Whether the resource or output is in view as a change."""
-        output = address.removeprefix("output.") if address.startswith("output.") else None
         if self.format == "json":
             return not self.entries().get(address, {"hidden": True})["hidden"]
-        if self.format == "markdown":
-            # Markdown may name several instances at once, so keys do not count.
-            text, name = _KEY.sub("", _HIDDEN_IN_MARKDOWN.sub("", self.text)), output or _KEY.sub("", address)
-            return bool(re.search(rf"(?<![\w.])(output\.)?{re.escape(name)}\b", text))
-        if output:
-            return bool(re.search(rf"(?m)^  [-+~] {output} +=", self.text.partition("Changes to Outputs:")[2]))
-        return bool(re.search(rf"(?m)^ *# {re.escape(address)} (will|must) be ", self.text))
+        if address.startswith("output."):
+            outputs = self.text.partition("Changes to Outputs:")[2]
+            return bool(re.search(rf"(?m)^[-+~! ]{{4}}{address.removeprefix('output.')} +=", outputs))
+        if self.format == "text":
+            return bool(self._block(address))
+        return bool(re.search(rf"(?<![\w.]){re.escape(address)}(?![\w.\[])", _ASIDES.sub("", self.text)))
+
+    def names(self, address, attribute):
+        """Whether the attribute is drawn. A brief view may draw it once for several resources."""
+        drawn = _COMMENTS.sub("", self._block(address) if self.format == "text" else _ASIDES.sub("", self.text))
+        return self.format == "json" or bool(re.search(rf"(?m)^[-+~!/ ]+{attribute}\b", drawn))
 
     def draws(self, word):
         """Whether a new value can be read, in whatever layout. A JSON report holds no values."""
         return self.format == "json" or word in self.text
 
-
-def look(twin, source, command, printed, written):
-    """Run the command, which prints one format, and have it write another. Returns both views."""
-    report = twin.folder.with_name("report").with_suffix(SUFFIXES[written])
-    report.unlink(missing_ok=True)
-    done = twin.tfwrap(*command, codes=(0, 2), env={"TFWRAP_REPORT": report})
-    code = None if command[0] == "show" else done.returncode
-    return [View(source, printed, done.stdout, code), View(source, written, report.read_text())]
+    def _block(self, address):
+        found = re.search(rf"(?ms)^  # {re.escape(address)} (will|must) be .*?(^    }}$|\.\.\. }}$)", self.text)
+        return found[0] if found else ""
 
 
-def review(twin, source, plan, printed, written):
-    return look(twin, source, ["review", plan, "--detailed-exitcode", f"--format={printed}"], printed, written)
+@dataclass(frozen=True)
+class Viewer:
+    twin: object
+    dice: object
+
+    def look(self, source, command, printed, written):
+        """Run the command, which prints one format, and have it write another. Returns both views."""
+        report = self.twin.folder.with_name("report").with_suffix(SUFFIXES[written])
+        report.unlink(missing_ok=True)
+        env = {"TFWRAP_REPORT": report} | ({"TFWRAP_VIEW": "brief"} if printed == "brief" else {})
+        if self.dice.random() < 0.2:
+            env, source = env | {"TFWRAP_READER": "json"}, f"{source} through show -json"
+        done = self.twin.tfwrap(*command, codes=(0, 2), env=env)
+        code = None if command[0] == "show" else done.returncode
+        return [View(source, printed, done.stdout, code), View(source, written, report.read_text())]
+
+    def review(self, source, plan, printed, written):
+        flags = ["--detailed-exitcode", f"--format={'text' if printed in TERMINAL else printed}"]
+        return self.look(source, ["review", plan, *flags], printed, written)
 
 
 def views_of(scene, plan_json, dice):
-    """The edited plan live, saved and as JSON. Formats and the command for the saved plan take turns, to save time."""
-    twin, plan = scene.edited, scene.edited_plan
-    first, second = dice.sample(list(SUFFIXES), 2)
-    views = look(twin, "plan", ["plan", "-no-color", "-detailed-exitcode"], "text", first)
+    """The edited plan live, saved and as JSON. Each format occurs, but to save time not for each source."""
+    viewer, plan = Viewer(scene.edited.copy("unapplied"), dice), scene.edited_plan
+    printed, written = dice.sample(TERMINAL, 2), dice.sample(list(SUFFIXES), 2)
+    views = viewer.look("plan", ["plan", "-no-color", "-detailed-exitcode"], printed[0], written[0])
     if dice.random() < 0.5:
-        views += look(twin, "show", ["show", "-no-color", plan], "text", second)
+        views += viewer.look("show", ["show", "-no-color", plan], printed[1], written[1])
     else:
-        views += review(twin, "review", plan, dice.choice(["text", first]), second)
-    views += review(twin, "review of JSON", plan_json, *dice.choice([("text", first), (first, second)]))
+        views += viewer.review("review", plan, printed[1], written[1])
+    views += viewer.review("review of JSON", plan_json, dice.choice([*TERMINAL, written[1]]), written[0])
 
     others = [edit for edit in scene.edits if edit.slot.group != "template"]
     if others != scene.edits:
-        reviewer = twin.copy("reviewer", scene.program.files(others))
-        views += review(
-            reviewer, "review beside the unedited template", plan, dice.choice(["text", "markdown"]), "json"
+        viewer = Viewer(scene.edited.copy("reviewer", scene.program.files(others)), dice)
+        views += viewer.review(
+            "review beside the unedited template", plan, dice.choice([*TERMINAL, "markdown"]), "json"
         )
     return views
