@@ -39,7 +39,7 @@ def accounts_for_text(text: str, hidden: Collection[Change]) -> bool:
     """Whether each block, count and output in Terraform's text of a plan is one of the hidden changes."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)
     text, outputs = [*re.split(r"(?m)^Changes to Outputs:", text, maxsplit=1), ""][:2]
-    if not any(change.is_drift for change in hidden):  # Drift that stands beside planned changes is not pending.
+    if not any(change.is_drift for change in hidden):  # Drift is pending only in a refresh-only plan.
         text = re.sub(r"(?ms)^Note: Objects have changed.*?(?=^(Terraform|OpenTofu) will perform|\Z)", "", text)
     resources = [change for change in hidden if not change.is_output]
     updates = sum(change.action == "update" and not change.is_drift for change in resources)
@@ -65,7 +65,7 @@ def _plain(value: Any) -> Any:
 def _undone(before: Value, excuses: list[Excuse]) -> Any:
     root = [_plain(before)]
     kinds = {(excuse.at, excuse.kind) for excuse in excuses}
-    # Every position is one of the old value, so a list is reordered only after all that is inside it.
+    # Positions refer to the old value, so the deepest excuses are undone first, before any list around them moves.
     for excuse in sorted(excuses, key=lambda excuse: -len(excuse.at)):
         *steps, last = 0, *excuse.at
         holder: Any = root
@@ -98,7 +98,7 @@ def _agrees(undone: Any, planned: Any) -> bool:
 
 
 def _could_be(old: Any, new: Any, *, loose: bool) -> bool:
-    """A set that holds an unknown value is listed in another order, and legacy providers null its zero values."""
+    """A list with an unknown may be a set, whose order then changes. There, `loose` lets a zero value turn null."""
     if new is _UNKNOWN or old is _READ_ONLY or old == new or (loose and new is None and not old):
         return True
     if isinstance(old, dict) and isinstance(new, dict):

@@ -14,7 +14,7 @@ Way = Callable[[Difference, Prove], Excuses]
 
 def prove(before: Side, after: Side, place: Place, scope: Scope) -> Excuses:
     """Return the excuses under which `after` equals `before`, or None. It may say None wrongly, never the reverse."""
-    if before == after:  # `before` holds no unknown, so this cannot equate two of them
+    if before == after:  # The old value holds no unknown, so two unknowns never count as equal here.
         return []
     if isinstance(before, Secret) or isinstance(after, Secret):
         if scope.compare_marks and len({not isinstance(s, NoValue) and is_marked(s) for s in (before, after)}) > 1:
@@ -59,7 +59,7 @@ def _way_of(kind: str) -> Way:
     return excuse
 
 
-# These kinds describe a value as a whole. Those under which both sides mean the same come first.
+# These kinds excuse a whole value without looking for noise inside it. Those that keep its meaning come first.
 WHOLE_VALUE_WAYS = {
     kind: _way_of(kind)
     for kind in sorted(KINDS, key=lambda kind: (not KINDS[kind].same_meaning, KINDS[kind].covers_list))

@@ -22,9 +22,8 @@ def decide(plan: Plan, live_rules: Callable[[Change], LiveRules]) -> dict[Change
     for change in exposed(plan, {change for change, decision in decisions.items() if isinstance(decision, list)}):
         decisions[change] = Obstacle(Cause.UNKNOWN_INPUT)
     for change in plan.drift:
-        # Beside planned changes, drift explains them, and alters no exit code.
-        hideable = plan.refresh_only
-        decisions[change] = decide_alone(plan, change, live_rules(change) if hideable else LiveRules())
+        # Only a refresh-only plan hides drift. In any other, the drift explains the changes and is not pending.
+        decisions[change] = decide_alone(plan, change, live_rules(change) if plan.refresh_only else LiveRules())
     return decisions
 
 
@@ -43,9 +42,9 @@ def decide_alone(plan: Plan, change: Change, live: LiveRules, *, defers_unknowns
         return obstacle
     if not live.allow:
         return Obstacle(Cause.NO_RULE)
-    if change.is_output and change.has_unknowns:  # Only the configuration feeds an output.
+    if change.is_output and change.has_unknowns:  # No provider computes an output, so no rule excuses this.
         return Obstacle(Cause.UNKNOWN_INPUT)
-    if change.is_output and change.values.has_marks:  # A plan does not tell whether it was sensitive before, too.
+    if change.is_output and change.values.has_marks:  # The plan does not show whether the mark is new.
         return Obstacle(Cause.SENSITIVE_OUTPUT)
     if path := configured_field(plan, change, live):
         return Obstacle(Cause.READ_ONLY_IS_SET, path)

@@ -28,8 +28,8 @@ class Excuse(NamedTuple):
     where an index is None. Without one, the value at `at` becomes `planned`.
     """
 
-    kind: str  # a rule's kind, or "null", "format" or "unknown" for what only comes along with one
-    rules: tuple[Rule, ...]  # each is enough on its own
+    kind: str  # a rule's kind, or "null", "format" or "unknown", which are excused only beside other noise
+    rules: tuple[Rule, ...]  # any one of these is enough to allow it
     place: Place
     shown_path: FieldPath  # the path, cut short at a sensitive value
     at: Position = ()
@@ -49,15 +49,15 @@ Excuses: TypeAlias = "list[Excuse] | None"
 class Scope(NamedTuple):
     """What holds for a value because of the resource, lists and strings around it."""
 
-    unknown_paths: tuple[FieldPath, ...] = ()
-    compare_marks: bool = False
+    unknown_paths: tuple[FieldPath, ...] = ()  # where the resource holds unknown values
+    compare_marks: bool = False  # whether both sides must be marked sensitive alike
     secret_at: FieldPath | None = None  # the path of the sensitive value around it
-    lists_around: tuple[Rule, ...] = ()  # the rules of the covered lists around it
-    exact_nulls: bool = False  # in a document or an output, where no provider stores "" for null
-    empty_keys_may_go: tuple[Rule, ...] = ()
-    order_is_free: tuple[Rule, ...] = ()  # in a document whose form says so
+    lists_around: tuple[Rule, ...] = ()  # the rules that let the elements of a list around it move
+    exact_nulls: bool = False  # True in a document or an output, where no provider stores "" for null
+    empty_keys_may_go: tuple[Rule, ...] = ()  # the rules that let a document lose a key that held [] or {}
+    order_is_free: tuple[Rule, ...] = ()  # the rules whose form lets every list in this document move
     document_at: Place | None = None  # the string whose contents are being compared
-    defers_unknowns: bool = False  # to a second plan, which alone can then hide the change
+    defers_unknowns: bool = False  # whether every unknown value passes, because a second plan will judge them
 
 
 class Difference(NamedTuple):
@@ -93,7 +93,7 @@ def under(step: str | int, excuses: list[Excuse]) -> list[Excuse]:
 
 
 def for_string(own: Excuse, before: Value, after: Value, inner: list[Excuse]) -> list[Excuse]:
-    """The excuse that replaces a string whole, followed by those for its contents, which undo nothing themselves."""
+    """The excuse that replaces a string whole, then those for its contents, kept only to name their places."""
     named = (excuse._replace(at=(), planned=NoValue.KEPT, order=None, contents=None) for excuse in inner)
     return [own._replace(contents=(before, after, inner)), *named]
 
@@ -114,7 +114,7 @@ class Cause(Enum):
     READ_ONLY_IS_SET = "read-only-is-set"
     UNKNOWN_INPUT = "unknown-input"
     SENSITIVE_OUTPUT = "sensitive-output"
-    # The proof knows these four only as NO_RULE or NOT_EXCUSED, or not at all. `judge` tells them apart.
+    # The proof never gives these four. `judge` works them out to tell the user more than NO_RULE or NOT_EXCUSED does.
     ORDER_MATTERS = "order-matters"
     RULE_ANNOTATES = "rule-annotates"
     RULE_LAPSED = "rule-lapsed"

@@ -31,17 +31,17 @@ class KnockOn(NamedTuple):
 
 
 def all_have(flag: str, excuses: list[Excuse]) -> bool:
-    """Whether each difference is excused by a rule with this flag. An unknown value only comes along."""
+    """Whether each difference is excused by a rule with this flag. Unknown values beside the noise need no flag."""
     return all(any(getattr(rule, flag) for rule in excuse.rules) for excuse in excuses if excuse.kind != "unknown")
 
 
 def can_be_undone(excuses: list[Excuse]) -> bool:
-    """False where values only turn unknown: the provider would do the same in a second plan."""
+    """Whether the old state can be edited to end the noise. It cannot if values only turn unknown."""
     return any(excuse.planned is not NoValue.KEPT for excuse in excuses)
 
 
 class KnockOnProof:
-    """Only the changes in `eligible` can be knock-ons."""
+    """Says what a second plan must start from, and which of the `eligible` changes it then proves to be knock-ons."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class KnockOnProof:
         return self._with_quiet_upstream(c for c in self._waiting if not (is_later and self._reads_files(c)))
 
     def cleared(self, second: SecondPlan) -> dict[Change, KnockOn]:
-        """The waiting changes that the second plan no longer holds, and about which it proves anything."""
+        """The knock-ons: the changes that the second plan lacks, where undoing the noise is the only possible cause."""
         if second.plan.errored or second.plan.newer_format or second.plan.deferred:
             return {}
         pending = {change.key for change in (*second.plan.changes, *second.plan.outputs)}
@@ -96,16 +96,16 @@ class KnockOnProof:
         return waiting
 
     def _with_quiet_upstream(self, changes: Iterable[Change]) -> set[Change]:
-        """The most of these changes that can be hidden together while nothing that stays in view can reach them."""
+        """The largest subset of these changes that no change which stays in view can affect."""
         quiet, count = set(changes), -1
         while quiet and len(quiet) != count:
             count, shown = len(quiet), [change for change in self._shown if change not in quiet]
             reads = {change for change in quiet if change.action == "read"}
-            # The second plan reads a data source before any change is applied, but apply may read it afterwards. No
-            # reference need tie the two together: a name is enough.
+            # The second plan reads a data source before any real change is applied, but apply may read it afterwards.
+            # It can look the changed object up by name, so even a change that it does not refer to counts.
             if reads and (self._plan.invocations or any(map(_writes, shown))):
                 quiet -= {read for read in reads if not self._live(read).steady_read}
-            # An edit to a data source shows only in its own block, so that stays beside what it feeds.
+            # An edit to a data source shows only in its own block, so a read stays in view while what it feeds does.
             for feeders in {self._feeds.sources(change) for change in shown} if reads else ():
                 quiet -= reads.intersection(feeders.changes)
             quiet = self._feeds.fed_only_by(quiet, self._hidden.keys())

@@ -43,7 +43,7 @@ def match(
 
 
 def _maximum_matching(olds: list[int], news: list[int], equal: Callable[[int, int], bool]) -> list[Pair]:
-    """Augmenting paths, searched breadth first."""
+    """The largest set of equal pairs. A breadth-first search finds each old element a partner, re-pairing others."""
     partner_of_new: dict[int, int] = {}
     partner_of_old: dict[int, int] = {}
     free = dict.fromkeys(news)

@@ -16,7 +16,7 @@ def order_dependence(before: list[Value], after: list[Value], pairs: list[Pair],
     """Why the new order matters, if it does. The reason holds no value, so it can be printed."""
     if any(_swaps_namesakes(before, pairs, *guard) for guard in _guards(place)):
         return SHARED_KEY
-    # The old values count too, since a new one may be unknown.
+    # References are looked for in the old values too, since an unknown new value would not show them.
     for elements, indexes in ((after, pairs), (before, [(new, old) for old, new in pairs])):
         if _swaps_reference(elements, indexes):
             return REFERENCE
@@ -36,7 +36,7 @@ def _guards(place: Place) -> Iterator[tuple[tuple[str, ...], bool]]:
     own = [rule.key for rule in place.rules if rule.key]
     yield from ((key, True) for key in own)
     for rule in place.live.keyed:
-        # The catalog's key also protects a user's rule that has none, but not from elements that lack it.
+        # A catalog entry's key stands in where the user's rule has none. Elements whose key is empty may then move.
         strict = not rule.built_in or rule.nameless_keep_order
         if rule.names(place.steps) and (strict or not own):
             yield rule.key, strict

@@ -29,7 +29,7 @@ class Folding(NamedTuple):
         return any(path[: len(forcing)] == forcing[: len(path)] for forcing in self.forcing)
 
     def allows(self, path: FieldPath, rules: Iterable[Rule], *sides: Side) -> bool:
-        """For a known difference that these rules describe. Without a live one, only layout and emptiness may go."""
+        """Whether what these rules describe may be left out. Without a live one, only layout and emptiness may."""
         only_empty = bool(sides) and all(unwrap(or_null(side)) in (None, "", [], {}) for side in sides)
         vouched = any(rule in self.live or (rule.form and all(FORMS[f].is_layout for f in rule.form)) for rule in rules)
         return (only_empty or vouched) and not self.is_pinned(path)

@@ -34,11 +34,11 @@ class Place:
 
     @property
     def element(self) -> Place:
-        """The place of an element about which nothing is known."""
+        """The place of any element of the list here. No rule with a `where` holds in it."""
         return self._step(None, frozenset())
 
     def element_of(self, before: Value, after: Value, *, alone: bool = False) -> Place:
-        """The place of this element. If it is `alone` in its list, it may be a single block."""
+        """The place of this element. A scalar, or a block `alone` that lacks a `where`'s fields, inherits the fit."""
         old, new = content(before), content(after)
 
         def fits(rule: Rule, where: Mapping[str, str]) -> bool:
@@ -92,7 +92,7 @@ class Place:
     @cached_property
     def computing_rules(self) -> tuple[Rule, ...]:
         """The rules that let the value here turn unknown."""
-        # The keys `computed` and `read_only` only come along with noise, so `where` does not limit them.
+        # `where` limits only the kind `computed`. The keys `computed` and `read_only` hide nothing without other noise.
         rules = (r for r in self.live.allow if not self.vetoed and (r.kind != "computed" or r in self._holding))
         return tuple(r for r in rules if any(names_place_or_parent(p, self.path) for p in r.computed_patterns))
 

@@ -6,7 +6,7 @@ from tfwrap.rules.paths import names_place_or_parent
 
 
 def excuse(difference: Difference, _prove: Prove) -> Excuses:
-    """Where the plan does not show the expression, `decide` also checks all that is upstream."""
+    """An unknown whose expression the plan does not show passes here. `decide` then checks what could feed it."""
     after, place = difference.after, difference.place
     if isinstance(after, Unknown) and difference.scope.defers_unknowns:
         return [difference.excuse("unknown", ())]

@@ -1,4 +1,4 @@
-"""What comes along with noise in a JSON string: other white space and key order."""
+"""Other white space and key order in a JSON string, which are excused only beside other noise."""
 
 from collections.abc import Iterator
 
@@ -33,7 +33,7 @@ def in_document(scope: Scope, place: Place, document: Value) -> Scope:
 
 
 def _rules_of_lists(value: Value, place: Place) -> Iterator[Rule]:
-    """The rules that cover a list which is really there."""
+    """The rules that cover any list in the value. A rule for a list that the value lacks does not count."""
     value = content(value) if place.rules_inside else None
     if isinstance(value, dict):
         for name, item in value.items():

@@ -18,7 +18,7 @@ def excuse(difference: Difference, _prove: Prove) -> Excuses:
     if after is NoValue.ABSENT and place.parent:
         outer = (rule for rule in place.parent.of_kind("injected") if rule.to is None)
         rules += [rule for rule in outer if _names_key(rule, place.path[-1], Secret(before) if is_secret else before)]
-    # A path that ends in `*` is meant for lists, and would take in all their neighbours.
+    # A path that ends in `*` is meant for the lists there. It must not let every single value beside them go.
     return difference.excused_whole("injected", (rule for rule in rules if rule.output or rule.pattern[-1] is not None))
 
 

@@ -1,4 +1,4 @@
-"""What comes along with a covered list: legacy providers store "" for null, and plan null once an element moves."""
+"""Zero values that turn null in a list that may move. Legacy providers store "" for null, and plan null on a move."""
 
 from tfwrap.plan.values import is_zero
 from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove

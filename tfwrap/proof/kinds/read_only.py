@@ -17,7 +17,7 @@ def configured_field(plan: Plan, change: Change, live: LiveRules) -> str | None:
 
 
 def without_stale_values(before: list[Value], after: list[Value], place: Place) -> list[Value]:
-    """`after`, with an unknown for each read-only value that is just the old one of its index."""
+    """`after`, with an unknown in place of each read-only value that equals the old value at the same index."""
     patterns = [pattern for rule in place.live.allow for pattern in rule.read_only_patterns]
     inside = [pattern for pattern in patterns if steps_left(pattern, place.path)]
     blanked = _blanked(before, after, place.path, inside) if inside else after

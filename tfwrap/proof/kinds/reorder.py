@@ -1,4 +1,4 @@
-"""`reorder`: a list holds the same elements in another order. `dropped` and `injected`: some more, or fewer."""
+"""`reorder`: a list holds the same elements in another order. `dropped` and `injected`: it also gains or loses some."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -23,7 +23,7 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     if not (place.list_rules or free):
         return None
     if (alone := len(before) == len(planned) == 1) and not place.of_kind("dropped"):
-        return None  # Nothing can move, and comparing again at each level of single blocks would take forever.
+        return None  # Nothing can move, and comparing nested single blocks a second time takes exponential time.
     after = without_stale_values(before, planned, place)
     scope = in_moving_list(scope, place, before, after)
 
@@ -79,7 +79,7 @@ def tokens(elements: list[Value], place: Place, scope: Scope) -> list[Hashable]:
 
 
 def loose_fields(place: Place, scope: Scope) -> frozenset[str] | None:
-    """The fields in which two elements can differ and still be equal. None: the elements can differ anywhere."""
+    """The fields in which two elements can differ and still be equal. None if that could be any field."""
     depth = len(place.path)
     names = {path[-1] for path in scope.unknown_paths if len(path) > depth and path[:depth] == place.path}
     names |= {pattern[-1] or "" for rule in place.live.allow for pattern in rule.read_only_patterns}

@@ -24,7 +24,7 @@ class Contents(NamedTuple):
 
 
 def excuse(difference: Difference, prove: Prove) -> Excuses:
-    """Other rules reach into the documents that a form reads."""
+    """The strings are equal in a rule's form, or the documents in them differ only as the other rules allow."""
     before, after, place, scope = difference
     if not isinstance(before, (str, Document)) or not isinstance(after, (str, Document)):
         return None
@@ -61,7 +61,7 @@ def is_same_text(before: str | Document, after: str | Document, rule: Rule) -> b
 
 
 def token(element: Value, rules: tuple[Rule, ...]) -> int:
-    """Equal for all strings that the rules could find equal, and for some more."""
+    """A hash that is the same for all strings that the rules could find equal. Others may share it too."""
     text = text_of(unwrap(element))
     if text is None or any(form not in _TEXT_FORMS for rule in rules for form in rule.form):
         return 0
@@ -75,7 +75,7 @@ def normal_text(text: str, rule: Rule) -> str:
 
 
 def in_normal_form(string: str | Document, rule: Rule) -> str | Document:
-    """A document with masks in it stays as it is, so that it keeps them."""
+    """The string as the rule's text forms write it. A document that holds a secret stays, to keep its masks."""
     return string if holds_secret(string) else normal_text(str(text_of(string)), rule)
 
 
