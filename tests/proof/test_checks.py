@@ -3,12 +3,19 @@
 import pytest
 
 from tests.support.corpus import plan_of, text_of
-from tests.support.plans import UNKNOWN, judge, judgement_of, plan, resource, rule
+from tests.support.plans import UNKNOWN, change, judge, judgement_of, plan, resource, rule, ruleset
 from tfwrap.errors import PlanError
 from tfwrap.plan.json_reader import read_plan
+from tfwrap.plan.values import Origin, Secret, Unknown
 from tfwrap.proof import compare
-from tfwrap.proof.checks import differs_only_by_unknowns
+from tfwrap.proof.checks import accounts_for_text, differs_only_by_unknowns, replays
+from tfwrap.proof.excuses import Excuse, NoValue, Scope
 from tfwrap.proof.kinds import reorder
+from tfwrap.proof.place import root_place
+from tfwrap.rules.selection import LiveRules
+
+RULE, DEAD, READ_ONLY = ruleset(rule("x"), rule("x"), rule("x", read_only=["a"])).user_rules
+LATER = Unknown(Origin.PROVIDER)
 
 
 @pytest.mark.parametrize(
@@ -77,3 +84,86 @@ def test_no_changes_needs_all_that_terraform_counts_to_be_hidden(old, new):
 def test_a_knock_on_differs_only_by_unknown_values(before, after, expected):
     values = read_plan(plan(resource(before, after))).changes[0].values
     assert differs_only_by_unknowns(values.before, values.after, []) is expected
+
+
+def test_a_pair_that_the_matcher_wrongly_offers_is_refused_by_the_proof_itself(monkeypatch):
+    monkeypatch.setattr(reorder, "tokens", lambda elements, *_: [0] * len(elements))
+    monkeypatch.setattr(reorder, "match", lambda *_: [(0, 1), (1, 0)])
+    place = root_place(LiveRules((RULE,)))
+    assert compare.prove({"x": ["a", "b"]}, {"x": ["b", "a"]}, place, Scope())
+    assert compare.prove({"x": ["a", "b"]}, {"x": ["b", "other"]}, place, Scope()) is None
+
+
+def excuse(kind, *at, rules=(RULE,), **undoing):
+    return Excuse(kind, rules, None, (), at, **undoing)
+
+
+def moved(kind, order, planned):
+    return excuse(kind, order=order, planned=planned)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "excuses", "expected"),
+    [
+        ({"a": 1}, {"a": 2}, [excuse("value", "a", planned=2)], True),
+        ({"a": 1}, {"a": 2}, [excuse("value", "a", planned=3)], False),
+        ({"a": 1}, {"a": 2}, [excuse("value", "a", planned=2, rules=())], False),
+        ({"a": 1}, {"a": 2}, [excuse("value", "a", planned=2, rules=(RULE, DEAD))], False),
+        ({"a": 1}, {"a": 2}, [excuse("value", "b", "c", planned=2)], False),
+        ({"a": 1}, {"a": 1, "b": 2}, [], False),
+        ({"a": 1}, {}, [excuse("injected", "a", planned=NoValue.ABSENT)], True),
+        ([1], [1, 2], [], False),
+        ([1], {0: 1}, [], False),
+        ({"a": 1}, ["a"], [], False),
+        (Secret([1]), Secret([2]), [], False),
+        ({"a": 1}, {"a": LATER}, [excuse("unknown", "a", rules=())], True),
+        ({"a": 1}, {"a": LATER}, [excuse("computed", "a")], True),
+        ({"a": 1}, {"a": 2}, [excuse("unknown", "a")], False),
+        ({"a": 1}, {"a": 2}, [excuse("unknown", "a", rules=(READ_ONLY,))], True),
+        ("a", "b", [excuse("format", planned="b", contents=([1], [2], []))], False),
+        ([1, 2], [2, 1], [moved("reorder", (1, 0), [2, 1])], True),
+        ([1, 2], [2, 2], [moved("reorder", (1, 1), [2, 2])], False),
+        ([1, 2], [2, 1], [moved("reorder", (1, 0), [2])], False),
+        ([1, 2], [2], [moved("injected", (1,), [2])], True),
+        ([1, 2], [2], [moved("dropped", (1,), [2])], False),
+        ([1], [1, 2], [moved("dropped", (0, None), [1, 2])], True),
+        ([1], [1, 2], [moved("injected", (0, None), [1, 2])], False),
+        ([[1], 2], [2, [3]], [moved("reorder", (1, 0), [2, [3]]), excuse("value", 0, 0, planned=3)], True),
+    ],
+)
+def test_the_replay(before, after, excuses, expected):
+    assert replays(before, after, excuses, (RULE, READ_ONLY)) is expected
+
+
+UPDATE = '  ~ resource "demo_thing" "a" {\n    }\n'
+DRIFT = f"Note: Objects have changed outside of Terraform\n{UPDATE}"
+ACTIONS = f"OpenTofu will perform the following actions:\n{UPDATE}Plan: 0 to add, 1 to change, 0 to destroy.\n"
+OUTPUTS = "Changes to Outputs:\n  ~ o = [\n      ~ inner = 1\n    ]\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden", "expected"),
+    [
+        (ACTIONS, "update", True),
+        (ACTIONS, "read", False),
+        (DRIFT + ACTIONS, "update", True),
+        (DRIFT + ACTIONS + UPDATE, "update", False),
+        (DRIFT + "Plan: 0 to change.", "drift", True),
+        (DRIFT + UPDATE, "drift", False),
+        (ACTIONS.replace("Plan: 0", "\x1b[1mPlan:\x1b[0m 1"), "update", False),
+        (ACTIONS + "Plan: 1 to add", "update", False),
+        (ACTIONS + ' <= data "demo_thing" "d" {\n', "update", False),
+        (ACTIONS + ' <= data "demo_thing" "d" {\n', "update read", True),
+        (ACTIONS + OUTPUTS, "update output", True),
+        (ACTIONS + OUTPUTS, "update read", False),
+        (OUTPUTS + OUTPUTS, "output", False),
+        (ACTIONS + "Note: This is a partial plan", "update", False),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_each_block_count_and_output_of_the_text_needs_something_hidden(text, hidden, expected):
+    sides = {"n": 1}, {"n": 2}
+    changes = read_plan(plan(resource(*sides), resource(*sides, actions=["read"]), output_changes={"o": change(1, 2)}))
+    (drift,) = read_plan(plan(resource_drift=[resource(*sides)])).drift
+    named = dict(zip(("update", "read", "output", "drift"), (*changes.changes, *changes.outputs, drift), strict=True))
+    assert accounts_for_text(text, [named[name] for name in hidden.split()]) is expected

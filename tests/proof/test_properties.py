@@ -90,6 +90,7 @@ def hidden_by_proof(resources, rules, **options):
     return {change.address for change, decision in decisions.items() if isinstance(decision, list)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_the_proof_hides_exactly_what_the_oracle_does(seed):
     dice, hidden, shown = random.Random(seed), 0, 0
@@ -101,6 +102,7 @@ def test_the_proof_hides_exactly_what_the_oracle_does(seed):
     assert min(hidden, shown) > PLANS_PER_SEED // 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_a_rule_that_is_not_live_never_hides_more(seed):
     dice, hidden = random.Random(seed), 0

@@ -102,3 +102,15 @@ def test_an_unknown_element_is_never_computed():
 @pytest.mark.parametrize("disk", [{}, [{"iops": {}}]], ids=["attribute", "block beside a dynamic one"])
 def test_an_expression_that_only_calls_functions_may_be_unknown_by_itself(disk):
     assert not hidden(plan(disks(), expressions={"disk": disk}))
+
+
+def test_an_annotating_rule_vetoes_a_computed_field():
+    document = plan(disks(2, 1, version=UNKNOWN), expressions={})
+    assert hidden(document)
+    assert not hidden(document, rule("version", kind="computed", action="annotate"))
+
+
+def test_an_unknown_that_the_plan_cannot_trace_stays_in_view_beside_deferred_changes():
+    deferred = [{"resource_change": {"address": "other_thing.later"}}]
+    assert hidden(plan(disks(), expressions={}))
+    assert not hidden(plan(disks(), expressions={}, deferred_changes=deferred))
