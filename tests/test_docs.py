@@ -6,8 +6,11 @@ import re
 import pytest
 import yaml
 
+from tests.judge.test_shifts import TREES, shifted
 from tests.support.docs import PAGES, README, code_blocks, section, table_keys
 from tests.support.project import ROOT
+from tfwrap.render.style import Style
+from tfwrap.render.terminal import draw_report
 from tfwrap.report.model import Verdict
 from tfwrap.rules import parse
 from tfwrap.rules.kinds import FORMS, KINDS
@@ -31,10 +34,35 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_readmes_before_and_after_are_real(cli):
-    before, after = code_blocks(README.read_text(), "hcl")
+    before, after, _ = code_blocks(README.read_text(), "hcl")
     for piece in re.split(r"(?m)^ +\.\.\.\n", before):
         assert piece in (SUBNET / "plan.txt").read_text()
     assert after in cli("review", SUBNET / "plan.json", "--text", SUBNET / "plan.txt").stdout
+
+
+def test_the_readmes_swapped_ports_are_real(cli):
+    ports = ROOT / "examples" / "ports"
+    printed = cli("review", ports / "plan.json", "--text", ports / "plan.txt").stdout
+    assert "target_port" not in (ports / "plan.txt").read_text()
+    for piece in re.split(r"(?m)^ +\.\.\.\n", code_blocks(README.read_text(), "hcl")[2]):
+        assert piece in printed
+
+
+@pytest.mark.parametrize("page", [README, DOCS / "shifts.md"], ids=lambda page: page.name)
+def test_the_shifted_databases_are_real(page):
+    report = shifted(TREES, [tree for tree in TREES if tree["name"] != "birch"], replaced=True)
+    assert code_blocks(page.read_text(), "text")[0] in draw_report(report, Style(coloured=False))
+
+
+def test_the_python_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(SUBNET)
+    exec(code_blocks((DOCS / "python.md").read_text(), "python")[0], {})
+    assert "Plan: 0 to add, 1 to change" in capsys.readouterr().out
+
+
+def test_the_architecture_page_has_every_package():
+    found = {path.name + "/" * path.is_dir() for path in (ROOT / "tfwrap").glob("[!.]*") if path.name != "__pycache__"}
+    assert table_keys(section(DOCS / "architecture.md", "Architecture")) == found - {"__init__.py", "py.typed"}
 
 
 def test_the_rules_page_has_every_kind_and_form_and_valid_examples():

@@ -16,7 +16,7 @@ from tests.support.toolchain import MAIN_VERSIONS
 
 def test_one_command_installs_and_shows_the_main_job_without_terraform(tmp_path):
     command, _ = code_blocks(section(README, "Install, run, test"), "sh")
-    _, after = code_blocks(README.read_text(), "hcl")
+    after = code_blocks(README.read_text(), "hcl")[1]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = PIP_ENVIRONMENT | {"PATH": path, "TFWRAP_BINARY": "no-terraform", "XDG_CONFIG_HOME": str(tmp_path)}
     source = copy_checkout(tmp_path / "source")
