@@ -23,7 +23,7 @@ Table = list[tuple[str, str, str]]
 def pages() -> dict[Path, str]:
     """Each file as it should be."""
     tables = {
-        "settings": _keys({"catalog": FILE_KEYS["catalog"]}),
+        "settings": _keys({name: FILE_KEYS[name] for name in ("catalog", "view")}),
         "allow": _keys(ALLOW_KEYS),
         "ordered": _keys(ORDERED_KEYS),
         "kinds": [

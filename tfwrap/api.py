@@ -85,6 +85,7 @@ def review(
         raise PlanError("the plan must be the output of `show -json`, as text, bytes or a dict")
     plan = load_plan(data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data, refreshed=refreshed)
     printed = None if text is None else PlanText(without_prefixes(as_printed(text))[0])
-    report = judge(plan, RuleSet(rules._files), printed, check_values=True).report
+    judgement = judge(plan, RuleSet(rules._files), printed, check_values=True)
+    report, scrubbed = judgement.report, judgement.scrubbed
     drawn = rewrite(report, printed) if printed else draw_report(report, Style(coloured=False))
-    return Review(report.exit_code, json_report(report), markdown_report(report, printed), plan.secrets.scrubbed(drawn))
+    return Review(report.exit_code, json_report(report), markdown_report(report, printed, scrubbed), scrubbed(drawn))

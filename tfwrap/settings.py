@@ -20,6 +20,11 @@ def is_off() -> bool:
     return os.environ.get("TFWRAP_MODE") == "off"
 
 
+def view() -> str | None:
+    """None leaves the choice to the rule files."""
+    return _choice("TFWRAP_VIEW", "full", "brief") if os.environ.get("TFWRAP_VIEW") and not is_off() else None
+
+
 def reads_plan_files() -> bool:
     return _choice("TFWRAP_READER", "auto", "json") == "auto"
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -116,13 +117,17 @@ def test_what_happens_to_a_secret_is_told_apart(before, after, line):
 @pytest.mark.parametrize("name", CASES)
 def test_markdown_shows_the_terminals_lines(name):
     judgement = judgement_of(plan_of(name), text=text_of(name), catalog="annotate")
-    terminal, markdown = rewrite(judgement.report, judgement.text), markdown_report(judgement.report, judgement.text)
+    terminal, markdown = (
+        rewrite(replace(judgement.report, brief=True), judgement.text),
+        markdown_report(judgement.report, judgement.text),
+    )
 
     def words(text):
         return " ".join(text.replace("!", "~").split())
 
     blocks = re.findall(r"(?ms)^(`{3,})diff\n(.*?)^\1$", markdown)
-    assert len(blocks) >= len(judgement.report.resources)
+    sizes = (re.search(r"# (\d+) resources ", lines) for _, lines in blocks)
+    assert sum(int(size[1]) if size else 1 for size in sizes) >= len(judgement.report.resources)
     assert all(words(lines) in words(terminal) for _, lines in blocks)
 
 

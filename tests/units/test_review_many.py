@@ -286,7 +286,7 @@ def test_five_hundred_units_fit_one_comment_and_what_is_cut_is_counted(cli, repo
     html = MarkdownIt().enable("table").render(comment)
     assert "<td><code>z|`&lt;b&gt;@failed</code></td>\n<td>FAILED</td>" in html
     cut = re.search(r"rows of (\d+) units without changes, the details of (\d+) units", comment)
-    assert html.count("<tr>") - 1 + int(cut[1]) == 501
+    assert html.partition("</table>")[0].count("<tr>") - 1 + int(cut[1]) == 501
     assert html.count("<h3>") + int(cut[2]) == 251
 
 

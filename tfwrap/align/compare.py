@@ -1,14 +1,17 @@
 """Building the aligned difference between two values."""
 
-from tfwrap.align.context import Context
+from tfwrap.align.context import ANY_LIST, Context, KnownBugs
 from tfwrap.align.lists import compare_lists
-from tfwrap.align.strings import compare_strings
-from tfwrap.align.tree import Diff, Edit, EditKind, Marking, ObjectDiff, SecretDiff, find_lists
+from tfwrap.align.strings import compare_strings, lines_churn
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, Marking, ObjectDiff, SecretDiff, find_lists
 from tfwrap.plan.values import Document, Fields, Origin, Secret, Unknown, Value, is_marked, is_zero, unwrap
+from tfwrap.plan.yaml_text import read_yaml_pair
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, NoValue, Scope, Side, or_null
 from tfwrap.proof.kinds import computed, nulls
+from tfwrap.proof.outcome import Folding
 from tfwrap.proof.place import Place
+from tfwrap.rules.selection import LiveRules, Selection
 
 
 def compare(context: Context, before: Side, after: Side, place: Place, scope: Scope) -> Diff | None:
@@ -38,6 +41,20 @@ def compare_objects(context: Context, before: Fields, after: Fields, place: Plac
     fields = {name: diff for name, diff in diffs if diff}
     return ObjectDiff(
         before, after, fields, sum(d.real for d in fields.values()), any(d.noisy for d in fields.values())
+    )
+
+
+def compare_reformatted(before: str, after: str) -> DocumentDiff | None:
+    """Two texts by their structure, if they are YAML that is edited and also laid out anew, without a new comment."""
+    comments = [{line.partition("#")[2].strip() for line in text.split("\n")} for text in (before, after)]
+    if comments[1] - comments[0] - {""} or not (values := read_yaml_pair(before, after)):
+        return None
+    context = Context(compare, Place(LiveRules()), KnownBugs(Selection(), Folding()), lambda: True, frozenset, False)
+    inner = compare(context, *values, Place(LiveRules(allow=(ANY_LIST,))), Scope(exact_nulls=True))
+    return (
+        DocumentDiff(inner, inner.real, True, "yaml")
+        if inner and inner.real and lines_churn(before, after, inner)
+        else None
     )
 
 

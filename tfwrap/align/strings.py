@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfwrap.align.context import Context, is_named
 from tfwrap.align.lists import compare_lists
-from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, ListDiff, ObjectDiff, holds_fold, nodes
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, ListDiff, ObjectDiff, find_lists, holds_fold, nodes
 from tfwrap.plan.values import Document, Value, content, from_json, text_of, walk
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, Scope
@@ -84,15 +84,16 @@ def _compare_in_form(
         inner = contents and _compare_contents(context, contents, place, scope)
         if not contents or not inner:
             return None
-    if contents.form == "yaml":
-        respelt = not inner.real or _lines_churn(old, new, inner)
-    else:
-        respelt = contents.form == "iam-policy" and (plain.noisy or plain.real > inner.real or _changes_shape(plain))
+    respelt = contents.form == "yaml" and (not inner.real or lines_churn(old, new, inner))
+    shifts = False
     if contents.form == "iam-policy":
+        # Statements that only shift to make room for a new one are worth redrawing, but they are no bug.
+        shifts, moves = plain.noisy, any(found.diff.moved for found in find_lists(plain))
+        respelt = moves or plain.real > inner.real or _changes_shape(plain)
         inner = _as_written(inner, *(content(from_json(s) if isinstance(s, str) else s) for s in (before, after)))
     if respelt:
         context.bugs.note(excuse)
-    return DocumentDiff(inner, inner.real, inner.noisy or respelt, contents.form)
+    return DocumentDiff(inner, inner.real, inner.noisy or respelt or shifts, contents.form)
 
 
 def _compare_contents(context: Context, contents: spelling.Contents, place: Place, scope: Scope) -> Diff | None:
@@ -130,7 +131,7 @@ def is_line_reorder(before: str, after: str) -> bool:
     return len(before) == len(after) and Counter(before.split("\n")) == Counter(after.split("\n"))
 
 
-def _lines_churn(before: str, after: str, diff: Diff) -> bool:
+def lines_churn(before: str, after: str, diff: Diff) -> bool:
     """Whether more lines go or move than the edits in the document account for."""
     old, new = before.split("\n"), after.split("\n")
     gone = Counter(old) - Counter(new)

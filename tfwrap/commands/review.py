@@ -15,11 +15,10 @@ from tfwrap.plantext.prefixes import without_prefixes
 from tfwrap.plantext.text import PlanText
 from tfwrap.process.streams import print_result
 from tfwrap.process.workdir import Workdir
-from tfwrap.render.combined import combined_json, combined_text
-from tfwrap.render.combined_markdown import combined_markdown
+from tfwrap.render.combined import combined_json, combined_markdown, combined_text
 from tfwrap.render.json_report import json_report
 from tfwrap.render.markdown import markdown_report
-from tfwrap.render.style import Style
+from tfwrap.render.style import terminal_style
 from tfwrap.render.terminal import draw_report, rewrite
 from tfwrap.settings import mode
 from tfwrap.units.inputs import open_plan, read_text_input
@@ -73,10 +72,14 @@ class _Review:
             with no_garbage_collection():
                 judgement, notices = self._judge(name, log)
                 report, text = replace(judgement.report, unit=report_name(self.targets)), judgement.text
-                if self.form != "text":
-                    output = json_report(report) if self.form == "json" else markdown_report(report, text)
+                if self.form == "json":
+                    output = json_report(report)
+                elif self.form == "markdown":
+                    output = markdown_report(report, text, judgement.scrubbed)
                 else:
-                    output = draw_report(report, _style()) if log is None else rewrite(report, text) if text else log
+                    output = (
+                        draw_report(report, terminal_style()) if log is None else rewrite(report, text) if text else log
+                    )
                 write_reports(self.targets, judgement)
         except TfwrapError as error:
             write_failure(self.targets, str(error))
@@ -107,15 +110,11 @@ class _Review:
         if self.text_name or "-" in names:
             raise click.UsageError("--text and standard input are for a single plan")
         forms = {self.form, "markdown"} if self.targets.file else {self.form}
-        combined = ManyPlans(self.workdir, self.config, not self.no_refresh, forms, _style()).review(names)
+        combined = ManyPlans(self.workdir, self.config, not self.no_refresh, forms, terminal_style()).review(names)
         write_combined(self.targets, combined)
         draw = combined_json if self.form == "json" else combined_markdown
-        print_result(combined_text(combined, _style()) if self.form == "text" else draw(combined))
+        print_result(combined_text(combined, terminal_style()) if self.form == "text" else draw(combined))
         return combined.exit_code
-
-
-def _style() -> Style:
-    return Style(os.isatty(1) and not os.environ.get("NO_COLOR"))
 
 
 @contextmanager

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tfwrap.align.tree import DocumentDiff, Edit, EditKind, FoundList, ListDiff, Noise, nodes
+from tfwrap.align.tree import DocumentDiff, Edit, EditKind, FoundList, ListDiff, Noise, ObjectDiff, nodes
 from tfwrap.errors import PlanError
 from tfwrap.judge.counts import count_changes
 from tfwrap.judge.findings import Finding
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Value
+from tfwrap.plan.values import Value, field_at
 from tfwrap.proof.excuses import Cause, Excuse, Obstacle
 from tfwrap.proof.outcome import Outcome
 from tfwrap.proof.place import Place, root_place
@@ -34,7 +34,7 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
         moved_from=change.moved_from,
         imported=change.imported,
         tainted=change.tainted,
-        forced_by=tuple(dict.fromkeys(path[0] for path in change.replace_paths if path)),
+        forced_by=tuple(dict.fromkeys(filter(None, change.replace_paths))),
         verdict=finding.verdict,
         diff=redact(diff, plan.secrets) if diff and (change.values.has_marks or plan.secrets) else diff,
         created=_created(plan, change) if with_created and is_new else None,
@@ -45,9 +45,8 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
     )
     if finding.verdict is not Verdict.CHANGED:
         has_rules = any(checked.live or not checked.rule.built_in for checked in finding.selection.checked)
-        item = replace(
-            item, known_bugs=_names(finding.explained), folded=tuple(map(".".join, finding.folded)), has_rules=has_rules
-        )
+        bugs, folded = tuple(excuse.shown_path for excuse in finding.explained), tuple(map(".".join, finding.folded))
+        item = replace(item, known_bugs=bugs, folded=folded, has_rules=has_rules)
     if excuses is not None:
         excused, citations = _excused_places([e for e in excuses if e.rules]), _citations_of_excuses(finding, excuses)
         return replace(item, hidden=True, excused=excused, citations=citations, skips_apply=change in outcome.skipped)
@@ -55,7 +54,26 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
         return item
     obstacle = None if finding.verdict is Verdict.MIXED else obstacle_of(finding)
     only_noise = obstacle is not None and _is_only_noise(finding, obstacle)
-    return replace(item, obstacle=obstacle, only_noise=only_noise, citations=_worth_citing(_in_view(finding)))
+    citations, left_behind = _worth_citing(_in_view(finding)), sum(_left_behind(plan, finding))
+    return replace(item, obstacle=obstacle, only_noise=only_noise, citations=citations, left_behind=left_behind)
+
+
+def _left_behind(plan: Plan, finding: Finding) -> Iterator[bool]:
+    """For each edit of a displaced element, whether it may be a read-only value that stayed at its index.
+
+    The configuration must show the element's other fields and not this one, and no rule may warn of the list.
+    """
+    for found in finding.reordered_lists:
+        diff = found.diff
+        if not diff.edited or found.sensitive or any(c.rule.action == "annotate" for c in finding.rules_on(found)):
+            continue
+        configured = {path[-1] for path in plan.configured_paths(finding.change) if path and path[:-1] == diff.path}
+        for element in diff.elements if configured else ():
+            if element.displaced and isinstance(element.diff, ObjectDiff):
+                former = diff.before[element.new : (element.new or 0) + 1]
+                for name, edit in element.diff.fields.items():
+                    if isinstance(edit, Edit) and edit.real and edit.after and name not in configured:
+                        yield edit.after == field_at(former, name)
 
 
 def _created(plan: Plan, change: Change) -> dict[str, Value] | None:
@@ -68,19 +86,16 @@ def _list_change(found: FoundList, change: Change) -> ListChange:
     diff, path = found.diff, found.diff.path
     forces = bool(diff.moved) and any(path[: len(forcing)] == forcing[: len(path)] for forcing in change.replace_paths)
     return ListChange(
-        found.name, diff.added, diff.removed, diff.edited, diff.moved, diff.noise, diff.order_matters, forces
+        found.shown_path, diff.added, diff.removed, diff.edited, diff.moved, diff.noise, diff.order_matters, forces
     )
-
-
-def _names(excuses: list[Excuse]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(".".join(excuse.shown_path) for excuse in excuses))
 
 
 def _excused_places(excuses: list[Excuse]) -> tuple[str, ...]:
     """The noise first, then what came along. A string that holds noise is not named again for its formatting."""
     holders = {excuse.shown_path[:end] for excuse in excuses for end in range(len(excuse.shown_path))}
     named = [excuse for excuse in excuses if excuse.kind != "format" or excuse.shown_path not in holders]
-    return _names(sorted(named, key=lambda excuse: not excuse.stands_alone))
+    named.sort(key=lambda excuse: not excuse.stands_alone)
+    return tuple(dict.fromkeys(".".join(excuse.shown_path) for excuse in named))
 
 
 def obstacle_of(finding: Finding) -> Obstacle:
@@ -139,7 +154,7 @@ def _in_view(finding: Finding) -> Iterator[Citation]:
     describing = [finding.selection.by_rule[rule] for excuse in finding.explained for rule in excuse.rules]
     for found in finding.noisy_lists:
         if found.diff.moved and (entry := finding.place_of(found).ordered):
-            yield Citation(entry.reason, entry.link, entry.built_in)
+            yield Citation(entry.reason, entry.link, entry.built_in, is_bug=False)
         elif found.diff.noise is Noise.ORDER or (found.diff.noise is Noise.CHURN and not finding.change.replace_paths):
             describing += [checked for checked in finding.rules_on(found) if checked.rule.kind == "reorder"]
     for checked in describing:

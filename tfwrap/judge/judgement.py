@@ -125,7 +125,12 @@ class Judgement:
             invocations=len(plan.invocations),
             deferred=len(plan.deferred),
             diagnostics=tuple(replace(found, text=plan.secrets.scrubbed(found.text)) for found in diagnostics),
+            brief=self.rules.is_brief,
         )
+
+    def scrubbed(self, text: str) -> str:
+        """Some of Terraform's own lines, without the plan's secrets."""
+        return self.plan.secrets.by_line.scrubbed(text)
 
     def _live(self, change: Change) -> LiveRules:
         return self.selections[change].live

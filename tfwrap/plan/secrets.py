@@ -6,6 +6,7 @@ and the value that a secret replaces is often an older secret.
 
 import json
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 
 from tfwrap.plan.values import Boolean, Document, Secret, Unknown, Value, fingerprint, text_of, walk
 
@@ -56,6 +57,12 @@ class SecretTexts:
             pieces += [text[at:start], SENSITIVE] if start >= at else []
             at = max(at, end)
         return "".join([*pieces, text[at:]])
+
+    @cached_property
+    def by_line(self) -> "SecretTexts":
+        """The same secrets for a plan's text, in which each line of a long string stands alone."""
+        texts = [text for found in self._by_start.values() for text in found]
+        return SecretTexts([*texts, *(line.strip() for text in texts for line in text.split("\n"))])
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if len(self._by_start) < len(text) and not any(start in text for start in self._by_start):

@@ -1,17 +1,18 @@
 """Each change in view as lines. The terminal and Markdown both show exactly these."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from tfwrap.align.tree import Diff, Edit, EditKind, ObjectDiff, children
 from tfwrap.errors import printable
 from tfwrap.plantext.entries import INDENT, TextEntry, body_entries
 from tfwrap.plantext.text import Part, PlanText, TextBlock, block_key
+from tfwrap.render.brief import BriefPainter, can_redraw, short_body
 from tfwrap.render.changes import ChangePainter, is_visible
 from tfwrap.render.notes import Note, cause_note, notes_for
 from tfwrap.render.splice import Patch, Splice, splice
 from tfwrap.render.style import Style, quote
-from tfwrap.render.values import Notation, ValuePainter, labels
+from tfwrap.render.values import BODY, Notation, ValuePainter, labels
 from tfwrap.report.model import Citation, Item, Report, Verdict
 
 _ACTIONS = {
@@ -25,7 +26,6 @@ _ACTIONS = {
     "forget-create": ("./+", "must be replaced, but the old object is not destroyed"),
     "no-op": ("", "stays as it is"),
 }
-BODY = 2 * INDENT
 
 
 @dataclass
@@ -39,14 +39,27 @@ class Drawing:
 
 
 class Blocks:
-    """Draws from Terraform's own text where there is one. `citations` are those that the notes number, in order."""
+    """Draws from Terraform's own text where there is one. `citations` are those that the notes number, in order.
 
-    def __init__(self, report: Report, text: PlanText | None, style: Style, *, compact: bool = False) -> None:
+    `scrubbed` takes the plan's secrets out of a line.
+    """
+
+    def __init__(
+        self,
+        report: Report,
+        text: PlanText | None,
+        style: Style,
+        *,
+        compact: bool = False,
+        scrubbed: Callable[[str], str] = str,
+    ) -> None:
         self.citations: dict[Citation, int] = {}
         self.moves_beside_changes = False
         self._text = text
         self._style = style
         self._compact = compact
+        self._brief = report.brief
+        self._scrubbed = scrubbed
         self.drift = list(self._resources(report.drift, Part.DRIFT))
         self.resources = list(self._resources(report.resources, Part.ACTION))
         self.outputs = list(self._outputs(report.outputs))
@@ -54,7 +67,8 @@ class Blocks:
     def lines(self, drawing: Drawing) -> list[str]:
         """Without their line ends, and without the blank line that follows a block."""
         lines = apply_patches(self._text.lines if self._text else [], drawing.patches, drawing.start, drawing.end)
-        return [line.removesuffix("\n") for line in lines]
+        margin = "" if drawing.item.mode == "output" else "    "  # A header's address is no secret.
+        return [(self._scrubbed(line) if line.startswith(margin) else line).removesuffix("\n") for line in lines]
 
     def _resources(self, items: list[Item], part: Part) -> Iterator[Drawing]:
         printed = {block.key: block for block in self._text.blocks(part)} if self._text else {}
@@ -77,6 +91,12 @@ class Blocks:
 
     def _annotate(self, item: Item, text: PlanText, block: TextBlock) -> list[Patch]:
         patches = [Patch(block.start, block.start, self._note_lines(notes))] if (notes := cause_note(item)) else []
+        if self._brief and block.part is Part.ACTION and (body := self._brief_body(item, text, block)):
+            return [
+                *patches,
+                Patch(block.opener, block.opener, self._notes(item)),
+                Patch(block.opener + 1, block.closer, body),
+            ]
         if not (spliced := self._splice(item, text, block)):
             return patches
         patches += [Patch(block.opener, block.opener, self._notes(item)), *spliced.patches]
@@ -84,7 +104,24 @@ class Blocks:
             patches += [Patch(block.opener + 1, block.opener + 1, self._fold_lines(item)), *spliced.folds]
         return patches
 
+    def _brief_body(self, item: Item, text: PlanText, block: TextBlock) -> list[str]:
+        """Empty where Terraform's lines know more than the Report, and so stay."""
+        if item.action in ("create", "read", "delete"):
+            return short_body(item, [line[:-1] for line in text.lines[block.opener + 1 : block.closer]], self._style)
+        entries = body_entries(text, block)
+        if block.closer > block.opener and item.diff and not item.imported and can_redraw(item.diff, entries):
+            return self._body(item, Notation.of(entries))
+        return []
+
     def _annotate_output(self, item: Item, entry: TextEntry) -> list[Patch]:
+        if (
+            self._brief
+            and entry.symbol == "~"
+            and item.diff
+            and can_redraw(item.diff, [entry])
+            and entry.end > entry.start + 1
+        ):
+            return [Patch(entry.start, entry.end, self._draw_output(item, entry.label))]
         notes = self._note_lines(cause_note(item))
         if not (spliced := self._splice(item, self._text, entry)):
             return [Patch(entry.start, entry.start, notes)]
@@ -111,9 +148,9 @@ class Blocks:
             f"deposed object {item.deposed}": item.deposed,
             f"moved from {item.moved_from}": item.moved_from,
             "will be imported": item.imported,
-            f"replacement is forced by {', '.join(item.forced_by)}": item.forced_by,
+            f"replacement is forced by {', '.join(dict.fromkeys(path[0] for path in item.forced_by))}": item.forced_by,
         }
-        body = self._body(item)
+        body = self._body(item, Notation())
         return [
             *self._note_lines(cause_note(item)),
             f"{style.bold('  # ' + printable(item.address))} {phrase}",
@@ -122,30 +159,38 @@ class Blocks:
             *([opener + " {", *body, "    }"] if body else [opener + " { ... }"]),
         ]
 
-    def _body(self, item: Item) -> list[str]:
+    def _body(self, item: Item, syntax: Notation) -> list[str]:
         if item.created is not None:
-            return ValuePainter(self._style, Notation()).body(BODY, "+", item.created)
+            lines = ValuePainter(self._style, syntax).body(BODY, "+", item.created)
+            return short_body(item, lines, self._style) if self._brief else lines
         if item.diff is None:
             return []
         lines = self._fold_lines(item)
         if is_visible(item.diff):
-            return lines + self._painter.body(BODY, item.diff, is_block=True, identity={})
+            return lines + self._painter(item, syntax).resource(item.diff)
         return lines or self._style.comment(BODY, "no value changes, apart from empty values and JSON formatting")
 
     def _draw_output(self, item: Item, label: str) -> list[str]:
         diff = item.diff.fields.get(item.address) if item.diff else None
-        lines = self._painter.change(INDENT, label, diff) if diff else [self._style.line(INDENT, "~", label + "null")]
+        lines = (
+            self._painter(item, Notation()).change(INDENT, label, diff)
+            if diff
+            else [self._style.line(INDENT, "~", label + "null")]
+        )
         return [*self._note_lines(cause_note(item)), *self._notes(item), *lines]
 
-    @property
-    def _painter(self) -> ChangePainter:
-        return ChangePainter(self._style, Notation(), compact=self._compact)
+    def _painter(self, item: Item, syntax: Notation) -> ChangePainter:
+        return (
+            BriefPainter(item, self._style, syntax, compact=self._compact)
+            if self._brief
+            else ChangePainter(self._style, syntax)
+        )
 
     def _notes(self, item: Item) -> list[str]:
         """The notes, with the number of each citation behind the first."""
         if not (notes := notes_for(item)):
             return []
-        if item.counts.edits and item.action == "update" and item.mode == "managed":
+        if item.counts.edits > item.left_behind and item.action == "update" and item.mode == "managed":
             self.moves_beside_changes |= any(found.moved and found.order_matters is None for found in item.lists)
         numbers = [self.citations.setdefault(citation, len(self.citations) + 1) for citation in item.citations]
         marks = f" [{', '.join(map(str, numbers))}]" if numbers else ""

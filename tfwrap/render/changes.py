@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from tfwrap.align.likeness import pair_alike
 from tfwrap.align.pairing import is_composite
 from tfwrap.align.tree import (
     Diff,
@@ -22,7 +23,7 @@ from tfwrap.plan.values import Value
 from tfwrap.plantext.entries import INDENT
 from tfwrap.render.identity import Identities, dotted_name
 from tfwrap.render.style import WIDTH, Style, count, field_name, listing, quote
-from tfwrap.render.values import Notation, ValuePainter, heredoc_lines, inline, is_multiline, labels
+from tfwrap.render.values import BODY, Notation, ValuePainter, heredoc_lines, inline, is_multiline, labels
 
 _EMPTIES = (EditKind.ZEROED, EditKind.EMPTIED, EditKind.COMPUTED)
 UNDRAWN = (EditKind.EMPTIED, EditKind.COMPUTED, EditKind.STALE, EditKind.FOLDED)
@@ -53,6 +54,9 @@ class ChangePainter:
         self._style = style
         self._syntax = syntax
         self._values = ValuePainter(style, syntax)
+
+    def resource(self, diff: ObjectDiff) -> list[str]:
+        return self.body(BODY, diff, is_block=True, identity={})
 
     def body(self, column: int, diff: ObjectDiff, *, is_block: bool, identity: dict[str, str]) -> list[str]:
         """An object's identity and changed fields."""
@@ -107,11 +111,16 @@ class ChangePainter:
         identity: dict[str, str] | None = None,
     ) -> list[str]:
         """An attribute or element. `label` precedes it, `end` follows it, and `remark` ends its first line."""
-        inner = column + INDENT
+        inner, remark = column + INDENT, remark + self._forces(diff)
         if isinstance(diff, Edit):
             return self._edit(column, label, diff, end, remark)
         if isinstance(diff, SecretDiff):
-            return [self._style.line(column, "~", label + SENSITIVE + end + (self._remark(*_about(diff)) or remark))]
+            about = self._remark(*_about(diff))
+            return [
+                self._style.line(
+                    column, "~", label + SENSITIVE + end + (about + self._forces(diff) if about else remark)
+                )
+            ]
         if isinstance(diff, ObjectDiff):
             opening, closing, body = "{", "}", self.body(inner, diff, is_block=False, identity=identity or {})
         elif isinstance(diff, DocumentDiff):
@@ -130,7 +139,7 @@ class ChangePainter:
         zeroed: list[Element] = []
         shifted: list[Element] = []
         churned = unchanged = moved = 0
-        for element in diff.elements:
+        for element in _with_texts_paired(diff):
             if element.old is None or element.new is None:
                 lines += [] if element.folded else self._added_or_removed(column, diff, element, layout)
             elif (
@@ -231,13 +240,19 @@ class ChangePainter:
         ]
 
     def _changed_lines(self, column: int, before: list[str], after: list[str]) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-            if tag != "equal":
-                lines += [self._values.heredoc_line(column, "-", line) for line in before[old_start:old_end]]
-            symbol = " " if tag == "equal" else "+"
-            lines += [self._values.heredoc_line(column, symbol, line) for line in after[new_start:new_end]]
+            olds, news = before[old_start:old_end], after[new_start:new_end]
+            if tag == "equal":
+                is_last = (old_end, new_end) == (len(before), len(after))
+                lines += self._same_lines(column, news, is_first=not lines, is_last=is_last)
+            else:
+                lines += [self._values.heredoc_line(column, "-", line) for line in olds]
+                lines += [self._values.heredoc_line(column, "+", line) for line in news]
         return lines
+
+    def _same_lines(self, column: int, lines: list[str], *, is_first: bool, is_last: bool) -> list[str]:
+        return [self._values.heredoc_line(column, " ", line) for line in lines]
 
     def _zeroed_lines(self, column: int, diffs: list[Diff], where: str) -> list[str]:
         objects = (node for diff in diffs for node in nodes(diff) if isinstance(node, ObjectDiff))
@@ -247,8 +262,33 @@ class ChangePainter:
         verb = "goes" if len(names) == 1 else "go"
         return self._style.comment(column, f"{', '.join(names)} {verb} from {' or '.join(values)} to null{where}", "~")
 
+    def _forces(self, diff: Diff) -> str:
+        """Only the brief view marks what forces a replacement. The others have Terraform's mark, or a remark."""
+        return ""
+
     def _remark(self, *parts: str) -> str:
         return " " + self._style.dim("# " + "; ".join(filter(None, parts))) if any(parts) else ""
+
+
+def _with_texts_paired(diff: ListDiff) -> list[Element]:
+    """The elements, where a string of many lines that gives way to a similar one is drawn as one that is edited."""
+    lone = [element for element in diff.elements if None in (element.old, element.new) and not element.known_bug]
+    if not lone:
+        return diff.elements
+    before, after = (list(map(_lines_of, side)) for side in (diff.before, diff.after))
+    olds = [element.old for element in lone if element.old is not None and before[element.old]]
+    news = [element.new for element in lone if element.new is not None and after[element.new]]
+    pairs = pair_alike(before, after, olds, news, frozenset())
+    gone = {old for old, _ in pairs}
+    edited: dict[int | None, Element] = {
+        new: Element(old, new, Edit(diff.before[old], diff.after[new], EditKind.CHANGED, 1), moved=old != new)
+        for old, new in pairs
+    }
+    return [edited.get(element.new, element) for element in diff.elements if element.old not in gone]
+
+
+def _lines_of(value: Value) -> Value:
+    return [*value.split("\n")] if isinstance(value, str) and is_multiline(value) else None
 
 
 def _about(diff: SecretDiff) -> list[str]:

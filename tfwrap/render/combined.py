@@ -1,14 +1,18 @@
-"""One report for many units, as text and as JSON, and the wording that Markdown shares."""
+"""One report for many units, as text, as JSON and as one pull-request comment."""
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 from tfwrap.errors import printable
 from tfwrap.plantext import COLOUR
-from tfwrap.render.style import Style, count
+from tfwrap.render.cutting import LIMIT, fitted, size_of, without_context
+from tfwrap.render.markdown_text import code, fenced, table_row
+from tfwrap.render.style import Style, count, table_lines
 from tfwrap.report.units import COUNTS, REPORT_VERSION, Combined, State, UnitReport
 
+COMBINED_FRAME = 1_500  # kept back for the headline, the count of what was cut, and a recipe's own lines
 STATES = {
     State.CHANGES: "with changes",
     State.FAILED: "that failed",
@@ -59,12 +63,8 @@ def combined_text(combined: Combined, style: Style) -> str:
     for unit in filter(has_details, combined.units):
         body = without_all_clear(unit.text) or "\n".join(outline(unit))
         sections.append(f"{style.bold(f'── {printable(unit.name)} ──')}\n\n{body}")
-    rows = table(combined)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join((cell.ljust if at < 2 else cell.rjust)(widths[at]) for at, cell in enumerate(row)).rstrip()
-        for row in rows
-    ]
+    headings, *rows = table(combined)
+    lines = [line[1:] for line in table_lines(headings, rows, numbers=len(headings) - 2)]
     return (
         "\n\n".join([*sections, "\n".join([style.bold(lines[0]), *lines[1:]]), style.bold(combined_headline(combined))])
         + "\n"
@@ -82,3 +82,49 @@ def combined_json(combined: Combined, **more: Any) -> str:
         "units": [unit.as_json() for unit in combined.units],
     }
     return json.dumps(report) + "\n"
+
+
+def combined_markdown(combined: Combined, limit: int = LIMIT) -> str:
+    """At most `limit` bytes. Whatever is left out is counted, and units with changes or failures are the last to go."""
+    if len(combined.units) == 1 and 0 < len(combined.units[0].markdown.encode()) <= limit:
+        return combined.units[0].markdown
+    room = limit - COMBINED_FRAME
+    rows, unlisted = _markdown_table(combined, room)
+    room -= size_of(rows)
+    detailed = list(filter(has_details, combined.units))
+    drawn, urgent = list(map(section, detailed)), sum(unit.state <= State.FAILED for unit in detailed)
+    if is_tight := sum(map(size_of, drawn)) > room:
+        drawn = list(map(without_context, drawn))
+    sections = fitted(drawn[:urgent], room)
+    sections += fitted(drawn[urgent:], room - sum(map(size_of, sections)))
+
+    cut = [f"the rows of {count(unlisted[state], 'unit')} {STATES[state]}" for state in STATES if unlisted[state]]
+    cut += [f"the details of {count(len(detailed) - len(sections), 'unit')}"] * (len(sections) < len(detailed))
+    cut = cut or ["unchanged lines"] * is_tight
+    notice = [f"**Cut to fit GitHub's size limit: {', '.join(cut)}.**"] if cut else []
+    return "\n\n".join([f"## {combined_headline(combined)}", *notice, rows, *sections]) + "\n"
+
+
+def _markdown_table(combined: Combined, room: int) -> tuple[str, Counter[State]]:
+    """The table, and how many units of each state it leaves out. Quiet units leave room for the others' details."""
+    headings, *rows = table(combined)
+    lines = [table_row(headings), table_row(["---", "---", *["--:"] * (len(headings) - 2)])]
+    drawn = [table_row([code(name), *cells]) for name, *cells in rows]
+    kept, used, unlisted = [], 0, Counter[State]()
+    for at, unit in sorted(enumerate(combined.units), key=lambda pair: pair[1].state is not State.FAILED):
+        share = 0.8 if unit.state <= State.FAILED else 0.5
+        if used + size_of(drawn[at]) <= room * share:
+            used += size_of(drawn[at])
+            kept.append(at)
+        else:
+            unlisted[unit.state] += 1
+    return "\n".join([*lines, *(drawn[at] for at in sorted(kept))]), unlisted
+
+
+def section(unit: UnitReport) -> str:
+    """The unit's own report under its name. Markdown that is a section already stays as it is."""
+    title = f"### {code(unit.name)}\n\n"
+    if unit.markdown.startswith(title):
+        return unit.markdown
+    body = re.sub(r"\n\nUnit: `.*", "", unit.markdown.removeprefix("### "), count=1)
+    return title + (without_all_clear(body) or fenced(outline(unit), "text"))

@@ -1,34 +1,44 @@
-"""A pull-request comment: real changes first, noise folded, then what was hidden and why."""
+"""A pull-request comment: a table, the real changes, the noise folded, then what was hidden and why."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from tfwrap.errors import printable
 from tfwrap.plantext.text import OUTPUTS_TITLE, PlanText
-from tfwrap.render.blocks import Blocks, Drawing
-from tfwrap.render.markdown_text import code, diff_lines, fenced, folded, link
+from tfwrap.render.blocks import Blocks
+from tfwrap.render.cutting import LIMIT, fitted, size_of, without_context
+from tfwrap.render.groups import Group, groups_of
+from tfwrap.render.markdown_text import code, diff_lines, fenced, folded, link, table_row
 from tfwrap.render.shifts import MOVED_TITLE, moved_blocks, shift_sentences
-from tfwrap.render.style import Style, count
+from tfwrap.render.style import PLAIN, count
 from tfwrap.render.summary import headline, hidden_groups, hidden_title, source_of
 from tfwrap.report.model import Citation, Report
 
-LIMIT = 65_536
 # Kept back for the headings and the count of what was cut.
 FRAME = 1_000
-# When room is short, one block may take a fifth of it, and what is hidden and the diagnostics each keep an eighth.
-BLOCK_SHARE, KEPT_SHARE = 5, 8
-_PLAIN = Style(coloured=False)
-# Destruction must not be what a long plan loses.
-_URGENCY = {"delete": 0, "replace": 0, "forget": 1, "update": 2}
+# When room is short, the table, the diagnostics and what is hidden each keep up to an eighth of it.
+KEPT_SHARE = 8
 
 
-def markdown_report(report: Report, text: PlanText | None = None, *, limit: int = LIMIT) -> str:
-    """At most `limit` bytes. Noise is cut first, and every cut is announced. `text` is the one judged with."""
-    whole = _Page(report, Blocks(report, text, _PLAIN), limit, squeezed=False).draw()
-    return whole or _Page(report, Blocks(report, text, _PLAIN, compact=True), limit, squeezed=True).draw()
+def markdown_report(
+    report: Report, text: PlanText | None = None, scrubbed: Callable[[str], str] = str, *, limit: int = LIMIT
+) -> str:
+    """At most `limit` bytes, in the brief view. Every cut is announced.
+
+    `text` is the one judged with, and `scrubbed` takes the plan's secrets out of its lines.
+    """
+    report = replace(report, brief=True)
+    whole = _Page(report, Blocks(report, text, PLAIN, scrubbed=scrubbed), limit, squeezed=False).draw()
+    return (
+        whole
+        or _Page(report, Blocks(report, text, PLAIN, compact=True, scrubbed=scrubbed), limit, squeezed=True).draw()
+    )
 
 
 class _Page:
+    """A `squeezed` page has no unchanged lines, and counts the elements that only move."""
+
     def __init__(self, report: Report, blocks: Blocks, limit: int, *, squeezed: bool) -> None:
         self._report = report
         self._blocks = blocks
@@ -40,75 +50,63 @@ class _Page:
     def draw(self) -> str:
         """Empty if the page is not `squeezed` and does not fit. Room goes to the parts in the order of their weight."""
         report, blocks = self._report, self._blocks
-        shown = [drawing for drawing in blocks.resources if not drawing.item.hidden]
-        real = sorted((d for d in shown if not d.item.may_be_noise), key=lambda d: _URGENCY.get(d.item.action, 3))
-        doubtful = [drawing for drawing in shown if drawing.item.may_be_noise and not drawing.item.only_noise]
-        noise = [drawing for drawing in shown if drawing.item.only_noise]
-        drift = [drawing for drawing in blocks.drift if not drawing.item.hidden]
-        outputs = [line for drawing in blocks.outputs if not drawing.item.hidden for line in blocks.lines(drawing)]
+        groups, outputs = groups_of(blocks, blocks.resources), groups_of(blocks, blocks.outputs)
+        real = [group for group in groups if not group.item.may_be_noise]
+        doubtful = [group for group in groups if group.item.may_be_noise and not group.item.only_noise]
+        noise = [group for group in groups if group.item.only_noise]
+        drift = [Group(blocks.lines(d), [d.item]) for d in blocks.drift if not d.item.hidden]
+        output_lines = [line for d in blocks.outputs if not d.item.hidden for line in blocks.lines(d)]
 
         kept = self._limit // KEPT_SHARE if self._squeezed else self._limit
+        rows = self._within(kept, map(_row, (*real, *doubtful, *outputs)), "table row")
         diagnostics = self._within(kept, self._diagnostics(), "diagnostic")
         hidden = self._within(kept, self._hidden(), "hidden change")
-        changes = self._drawings(real, "real change")
-        changes += self._diffs([[OUTPUTS_TITLE, *outputs]] if outputs else [], "output section")
-        changes += self._drawings(doubtful, "noisy change")
-        drifted, noisy = self._drawings(drift, "drifted resource"), self._drawings(noise, "reorder")
+        real += [Group([OUTPUTS_TITLE, *output_lines], [outputs[0].item])] if outputs else []
+        changes = self._diffs(real, "real change") + self._diffs(doubtful, "noisy change")
+        drifted, noisy = self._diffs(drift, "drifted resource"), self._diffs(noise, "reorder")
         shifts = self._within(kept, _shifts(report), "note")
         notes = self._within(kept, map(_footnote, blocks.citations, blocks.citations.values()), "note")
         if self._cut and not self._squeezed:
             return ""
 
-        title, *remarks = headline(report, _PLAIN)
+        title, *remarks = headline(report, PLAIN)
         parts = [f"### {title}", *remarks, *[f"Unit: {code(report.unit)}"] * bool(report.unit)]
         if self._squeezed:
-            cut = ", ".join(count(number, noun) for noun, number in self._cut.items()) or "the lines of moves"
+            cut = (
+                ", ".join(count(number, noun) for noun, number in self._cut.items())
+                or "unchanged lines and the lines of moves"
+            )
             parts.append(f"**Cut to fit GitHub's size limit: {cut}.** Read the full plan before you approve.")
-        parts += [*shifts, *changes, *diagnostics]
+        table = "\n".join(["| action | resource | what |", "| --- | --- | --- |", *rows]) if rows else ""
+        parts += [table, *shifts, *changes, *diagnostics]
         if drift and report.refresh_only:
             parts += drifted
         elif drift:
             parts.append(folded(f"{count(len(drift), 'resource')} changed outside of Terraform", "\n\n".join(drifted)))
         if noise:
-            parts.append(folded(f"{count(len(noise), 'update')} with only reordering", "\n\n".join(noisy)))
+            updates = sum(len(group.items) for group in noise)
+            parts.append(folded(f"{count(updates, 'update')} with only reordering", "\n\n".join(noisy)))
         parts.append("\n".join(notes))
         if report.hidden:
             parts.append(folded(hidden_title(report), "\n".join(hidden)))
         return "\n\n".join(filter(None, parts)) + "\n"
 
-    def _drawings(self, drawings: list[Drawing], noun: str) -> list[str]:
-        return self._diffs(map(self._blocks.lines, drawings), noun)
+    def _diffs(self, groups: list[Group], noun: str) -> list[str]:
+        pieces = (fenced(diff_lines(group.drawn(PLAIN))) for group in groups)
+        sizes = [len(group.items) for group in groups]
+        return self._within(self._room, map(without_context, pieces) if self._squeezed else pieces, noun, sizes)
 
-    def _diffs(self, blocks: Iterable[list[str]], noun: str) -> list[str]:
-        kept = []
-        for lines in blocks:
-            if noun in self._cut:  # The rest are only counted.
-                self._cut[noun] += 1
-            else:
-                kept += self._within(self._room, [fenced(self._shortened(diff_lines(lines)))], noun)
-        return kept
-
-    def _shortened(self, lines: list[str]) -> list[str]:
-        """A block that is too long first loses its unchanged lines, and then its middle."""
-        most = self._limit // BLOCK_SHARE
-        if not self._squeezed or _size(lines) <= most:
-            return lines
-        self._cut["long block"] += 1
-        kept = [line for line in lines if not line.startswith("     ")]
-        if _size(kept) > most:
-            head, tail = _first(kept, most * 2 // 3), _first(kept[::-1], most // 3)[::-1]
-            return [*head, f"  # ({count(len(lines) - len(head) - len(tail), 'more line')} cut)", *tail]
-        return [*kept, f"  # ({count(len(lines) - len(kept), 'unchanged line')} cut)"]
-
-    def _within(self, share: int, pieces: Iterable[str], noun: str) -> list[str]:
-        """Claim room for the pieces, or count them as cut. Bytes are counted, which no way of counting exceeds."""
-        kept = []
-        for piece in pieces:
-            if (size := len(piece.encode(errors="replace")) + 2) > min(share, self._room):
-                self._cut[noun] += 1
-                continue
-            share, self._room = share - size, self._room - size
-            kept.append(piece)
+    def _within(self, share: int, pieces: Iterable[str], noun: str, sizes: Sequence[int] = ()) -> list[str]:
+        """Claim room for the pieces, and count the rest as cut. `sizes` say how many of `noun` each stands for."""
+        whole = list(pieces)
+        kept = fitted(whole, min(share, self._room))
+        self._room -= sum(map(size_of, kept))
+        self._cut += Counter(
+            {
+                noun: sum(sizes[len(kept) :]) if sizes else len(whole) - len(kept),
+                "long block": sum(short != piece for short, piece in zip(kept, whole, strict=False)),
+            }
+        )
         return kept
 
     def _diagnostics(self) -> list[str]:
@@ -129,6 +127,13 @@ class _Page:
             yield from (f"    - knock-on: {code(name)}" for name in group.knock_ons)
 
 
+def _row(group: Group) -> str:
+    action, who, details = group.row()
+    return table_row(
+        [f"**{code(action)}**" if "delete" in group.item.steps else code(action), code(who), details and code(details)]
+    )
+
+
 def _shifts(report: Report) -> Iterable[str]:
     """What each shift really does, and the `moved` blocks for the renames."""
     yield from (fenced(list(map(printable, shift_sentences(item))), "text") for item in report.resources if item.shift)
@@ -144,16 +149,3 @@ def _cited(citation: Citation) -> str:
     parts = {code: citation.reason.strip(), link: citation.link}
     remark = [f"({code(citation.remark)})"] if citation.remark else []
     return " ".join([*(written(part) for written, part in parts.items() if part), *remark])
-
-
-def _size(lines: list[str]) -> int:
-    return sum(len(line.encode(errors="replace")) + 1 for line in lines)
-
-
-def _first(lines: list[str], room: int) -> list[str]:
-    kept = []
-    for line in lines:
-        if (room := room - _size([line])) < 0:
-            break
-        kept.append(line)
-    return kept

@@ -11,15 +11,21 @@ _LINK = re.compile(r"https?://[\w.~:/?#@!$&'()*+,;=%-]+", re.ASCII)
 
 
 def diff_lines(lines: list[str]) -> list[str]:
-    """The lines with each symbol in the first column, by which GitHub colours them. A heredoc's own dashes stay."""
-    marked, heredoc_column = [], None
+    """The lines with each symbol in the first column, by which GitHub colours them.
+
+    A heredoc's own dashes stay, and every line of one that is added or removed as a whole gets its symbol.
+    """
+    marked, heredoc_column, whole = [], None, ""
     for line in lines:
         line = "\t".join(map(printable, COLOUR.sub("", line).split("\t")))
         symbol = _SYMBOL.match(line)
         if heredoc_column is None:
             heredoc_column = len(opened[1]) if (opened := _HEREDOC.match(line)) else None
+            whole = symbol[2] if symbol and symbol[2] != "~" else ""
         elif line.startswith(" " * heredoc_column + "EOT"):
             heredoc_column = None
+        elif whole:
+            line, symbol = whole + line[1:], None
         elif symbol and len(symbol[1]) != heredoc_column + 2:
             symbol = None
         marked.append(f"{symbol[2].replace('~', '!')}{symbol[1]} {line[symbol.end() :]}" if symbol else line)
@@ -30,6 +36,11 @@ def fenced(lines: list[str], language: str = "diff") -> str:
     text = "\n".join(lines)
     fence = "`" * max(3, _longest_backticks(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def table_row(cells: list[str]) -> str:
+    """In a table, a bar ends the cell even inside a code span."""
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
 def folded(title: str, body: str) -> str:

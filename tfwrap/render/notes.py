@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tfwrap.align.tree import Noise
 from tfwrap.errors import printable
+from tfwrap.plan.values import FieldPath
 from tfwrap.render.shifts import shift_sentences
 from tfwrap.render.style import WIDTH, Style, count, listing
 from tfwrap.report.model import RULE_CAUSES, Cause, Item, Obstacle, Verdict
@@ -74,12 +75,14 @@ def cause_note(item: Item) -> list[Note]:
 def _findings(item: Item) -> list[str]:
     """One line, unless a reorder or a known bug would not be named on it. Lesser noise shows in the drawing."""
     if item.verdict is Verdict.REORDER:
-        reordered = [found.name for found in item.lists if found.moved]
+        reordered = [found.path for found in item.lists if found.moved]
         return ["only order differs" if item.mode == "output" else _naming("only order differs, in", reordered)]
-    numbers = zip(item.counts, ("real change", "unknown value", "emptied field"), strict=True)
-    counted = ", ".join(count(number, noun) for number, noun in numbers if number)
+    edits, unknowns, emptied = item.counts
+    numbers = {"real change": edits - item.left_behind, "unknown value": unknowns, "emptied field": emptied}
+    left = [f"{count(item.left_behind, 'value')} left at the old index"] * bool(item.left_behind)
+    counted = ", ".join([*(count(number, noun) for noun, number in numbers.items() if number > 0), *left])
     lines = [counted] if counted else []
-    places = {phrase: [found.name for found in item.lists if found.noise is noise] for noise, phrase in _NOISE.items()}
+    places = {phrase: [found.path for found in item.lists if found.noise is noise] for noise, phrase in _NOISE.items()}
     for phrase, names in {_KNOWN_BUG: list(item.known_bugs), **places}.items():
         if not names:
             continue
@@ -93,9 +96,9 @@ def _findings(item: Item) -> list[str]:
 def _warnings(item: Item) -> Iterator[str]:
     for found in item.lists:
         if found.forces_replacement:
-            yield f"the new order of {_short(found.name, 20)} forces replacement"
+            yield f"the new order of {_short(found.path, 20)} forces replacement"
         if found.order_matters is not None:
-            yield f"order matters in {_short(found.name, 38)}"
+            yield f"order matters in {_short(found.path, 38)}"
             yield from filter(None, [found.order_matters])
 
 
@@ -103,6 +106,11 @@ def _advice(item: Item, warned: bool) -> Iterator[str]:
     """`fix` is named for each reorder that it can end, and `allow` where a rule could hide the noise."""
     moving = [found for found in item.lists if found.moved]
     fixable = bool(moving) and all(found.order_matters is None for found in moving) and item.mode == "managed"
+    if item.left_behind:
+        yield "apply sends them to other elements, unless they are read-only"
+        if item.left_behind == item.counts.edits and item.action == "update" and not warned:
+            yield 'if they are, run "tfwrap allow"; "tfwrap fix" can end it'
+        return
     if item.obstacle:
         allowable = item.obstacle.cause is Cause.NO_RULE
         if not warned and (item.has_rules or (item.obstacle.cause not in RULE_CAUSES and not item.tainted)):
@@ -118,13 +126,13 @@ def _advice(item: Item, warned: bool) -> Iterator[str]:
         yield '"tfwrap fix" can end the reorder'
 
 
-def _naming(phrase: str, names: Sequence[str]) -> str:
-    """The phrase and as much of the names as fits: all, or their last steps, or the first few."""
-    full = list(dict.fromkeys(names))
-    short = list(dict.fromkeys(name.rpartition(".")[2] for name in full))
+def _naming(phrase: str, paths: Sequence[FieldPath]) -> str:
+    """The phrase and as much of the paths as fits: all, or their last steps, or the first few."""
+    full = list(dict.fromkeys(map(".".join, paths)))
+    short = list(dict.fromkeys(_short(path, 0) for path in paths))
     options = [listing(full), *(listing(short, most) for most in range(min(len(short), 8), 0, -1))]
     return f"{phrase} {next((text for text in options if len(phrase) + len(text) < ROOM), options[-1])}"
 
 
-def _short(name: str, room: int) -> str:
-    return name if len(name) <= room else name.rpartition(".")[2]
+def _short(path: FieldPath, room: int) -> str:
+    return ".".join(path if len(".".join(path)) <= room else path[-1:])

@@ -24,10 +24,8 @@ from tfwrap.align.tree import (
 from tfwrap.plan.values import Secret, is_marked, walk
 from tfwrap.plantext.entries import TextEntry
 from tfwrap.render.changes import ChangePainter, Layout
-from tfwrap.render.style import Style
+from tfwrap.render.style import FORCES_REPLACEMENT, PLAIN, Style
 from tfwrap.render.values import Notation
-
-FORCES_REPLACEMENT = "# forces replacement"
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +114,7 @@ class _Splicer:
         """Terraform's lines do not show a value that stayed at its index while its element moved."""
         edited = [element for element in diff.elements if element.edited and element.displaced]
         if edited and not diff.is_set and not _masks_more_than_json(diff, run):
-            first, painter = run[0], ChangePainter(Style(coloured=False), self._syntax)
+            first, painter = run[0], ChangePainter(PLAIN, self._syntax)
             drawn = painter.elements(2, replace(diff, elements=edited), Layout(first.name if first.is_block else None))
             lines = ["(tfwrap: element by element, the lines above make these edits)", *drawn]
             commented = [" " * first.column + self._style.note(f"# {line}".rstrip()) for line in lines]

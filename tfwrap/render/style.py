@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ from dataclasses import dataclass
 from tfwrap.errors import printable
 
 WIDTH = 79
+PIPE_WIDTH = 10_000
 UNKNOWN = "(known after apply)"
+FORCES_REPLACEMENT = "# forces replacement"
 _SYMBOL_COLOURS = {"+": "32", "-": "31", "~": "33"}
 _BARE_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 
@@ -54,6 +57,9 @@ class Style:
         return f"\x1b[{code}m{text}\x1b[0m" if self.coloured else text
 
 
+PLAIN = Style(coloured=False)
+
+
 def wrap(text: str, width: int) -> list[str]:
     """Lines that break only between words. Deep indentation still leaves them some room."""
     return textwrap.wrap(text, max(width, 50), break_long_words=False, break_on_hyphens=False)
@@ -76,21 +82,30 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
-PIPE_WIDTH = 10_000
-
-
-def print_table(title: str | None, headings: list[str], rows: list[list[str]]) -> None:
-    """Cells are text, never markup. In a pipe each row stays on one line, for grep."""
+def table_lines(headings: list[str], rows: list[list[str]], width: int = PIPE_WIDTH, numbers: int = 0) -> list[str]:
+    """Cells are text, never markup. The last `numbers` columns are aligned to the right."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, show_header=any(headings))
+    first_number = len(headings) - numbers
+    columns = (
+        Column(h, overflow="fold", justify="left" if at < first_number else "right") for at, h in enumerate(headings)
+    )
+    table = Table(*columns, box=None, show_header=any(headings))
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if os.isatty(1) else PIPE_WIDTH)
-    if title:
-        console.print(Text(printable(title), style="bold"), soft_wrap=True)
-    with console.capture() as captured:
-        console.print(table)
-    console.file.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()) + "\n")
+    return [
+        "".join(piece.text for piece in line).rstrip() for line in Console(width=width).render_lines(table, pad=False)
+    ]
+
+
+def terminal_style() -> Style:
+    return Style(os.isatty(1) and not os.environ.get("NO_COLOR"))
+
+
+def print_table(title: str | None, headings: list[str], rows: list[list[str]]) -> None:
+    """In a pipe each row stays on one line, for grep."""
+    lines = table_lines(headings, rows, shutil.get_terminal_size().columns if os.isatty(1) else PIPE_WIDTH)
+    heads = ([printable(title)] if title else []) + lines[: any(headings)]
+    print("\n".join([*map(terminal_style().bold, heads), *lines[any(headings) :]]), end="\n\n")

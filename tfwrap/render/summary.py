@@ -99,7 +99,7 @@ def source_of(citation: Citation) -> str:
     """The words that introduce a citation. Only a link to a bug report makes it a known issue."""
     if not citation.built_in:
         return "your rule says: "
-    return "known issue: " if re.search(r"/issues/\d", citation.link) else ""
+    return "known issue: " if citation.is_bug and re.search(r"/issues/\d", citation.link) else ""
 
 
 def citation_lines(citation: Citation, introduction: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 
 from tfwrap.plantext.text import DRIFT_TITLE, OUTPUTS_TITLE, Part, PlanText
 from tfwrap.render.blocks import Blocks, Drawing, apply_patches
+from tfwrap.render.groups import change_list, groups_of
 from tfwrap.render.shifts import MOVED_TITLE, moved_blocks
 from tfwrap.render.splice import Patch
 from tfwrap.render.style import Style
@@ -17,7 +18,9 @@ _OUTPUTS_ONLY = "You can apply this plan to save these new output values"
 def draw_report(report: Report, style: Style) -> str:
     """For when there is no text of Terraform's."""
     blocks = Blocks(report, None, style)
-    sections = [blocks.lines(drawing) for drawing in (*blocks.drift, *blocks.resources)]
+    sections = list(map(blocks.lines, blocks.drift if report.brief else (*blocks.drift, *blocks.resources)))
+    if report.brief and (groups := groups_of(blocks, blocks.resources)):
+        sections += [*(group.drawn(style) for group in groups), change_list(groups, style)]
     sections.append(headline(report, style) + _account(report, blocks, style))
     if blocks.outputs:
         sections.append([OUTPUTS_TITLE, *(line for drawing in blocks.outputs for line in blocks.lines(drawing))])
@@ -28,9 +31,10 @@ def rewrite(report: Report, text: PlanText) -> str:
     """`text` is the one that the report was judged with. Every line that needs no change keeps its bytes."""
     style = Style(text.coloured)
     blocks = Blocks(report, text, style)
-    patches: list[Patch] = []
+    patches = _in_groups(text, blocks, style) if report.brief else []
+    grouped = {id(drawing) for drawing in blocks.resources if drawing.end}
     for drawing in (*blocks.drift, *blocks.resources, *blocks.outputs):
-        if drawing.item.hidden:
+        if drawing.item.hidden or (report.brief and id(drawing) in grouped):
             end = drawing.end if drawing.item.mode == "output" else _after_blanks(text, drawing.end, 1)
             patches.append(Patch(drawing.start, end, []))
         elif drawing.end:
@@ -39,6 +43,17 @@ def rewrite(report: Report, text: PlanText) -> str:
     if account := _account(report, blocks, style):
         patches.append(_with_account(report, text, blocks, account, style))
     return "".join(apply_patches(text.lines, patches, 0, len(text.lines)))
+
+
+def _in_groups(text: PlanText, blocks: Blocks, style: Style) -> list[Patch]:
+    """The groups stand where the first block did, and their list above the `Plan:` line. Unread blocks stay."""
+    printed = [drawing for drawing in blocks.resources if drawing.end]
+    if not (groups := groups_of(blocks, printed)):
+        return []
+    start, summary = min(drawing.start for drawing in printed), text.first(Part.SUMMARY)
+    patches = [Patch(start, start, [line for group in groups for line in (*group.drawn(style), "")])]
+    listed = groups if len(printed) == len(blocks.resources) else groups_of(blocks, blocks.resources)
+    return [*patches, Patch(summary.start, summary.start, [*change_list(listed, style), ""])] if summary else patches
 
 
 def _account(report: Report, blocks: Blocks, style: Style) -> list[str]:

@@ -1,29 +1,33 @@
 """One unit's report in all its formats, so that its plan can be let go."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 
 from tfwrap.errors import printable
 from tfwrap.plantext.diagnostics import Diagnostic
 from tfwrap.plantext.text import PlanText
-from tfwrap.render.combined_markdown import shortened
+from tfwrap.render.cutting import LIMIT, shortened
 from tfwrap.render.json_report import json_fields
-from tfwrap.render.markdown import FRAME, LIMIT, markdown_report
+from tfwrap.render.markdown import FRAME, markdown_report
 from tfwrap.render.markdown_text import code, fenced
-from tfwrap.render.style import Style
+from tfwrap.render.style import PLAIN, Style
 from tfwrap.render.terminal import draw_report
 from tfwrap.report.model import Report
 from tfwrap.report.units import REPORT_VERSION, UnitReport
 
-_PLAIN = Style(coloured=False)
 
-
-def unit_report(report: Report, text: PlanText | None, forms: Collection[str], style: Style = _PLAIN) -> UnitReport:
+def unit_report(
+    report: Report,
+    text: PlanText | None,
+    forms: Collection[str],
+    style: Style = PLAIN,
+    scrubbed: Callable[[str], str] = str,
+) -> UnitReport:
     """`forms` names the drawings that are wanted: "text", "markdown" or both."""
     drawn = ""
     if "text" in forms:
         drawn = "\n".join([draw_report(report, style), *("\n".join(_lines(d)) + "\n" for d in report.diagnostics)])
-    markdown = markdown_report(report, text) if "markdown" in forms else ""
+    markdown = markdown_report(report, text, scrubbed) if "markdown" in forms else ""
     return UnitReport(report.unit, json_fields(report), drawn, markdown)
 
 

@@ -11,6 +11,8 @@ from tfwrap.plantext import COLOUR
 from tfwrap.plantext.entries import INDENT, TextEntry
 from tfwrap.render.style import UNKNOWN, WIDTH, Style, count, field_name, quote
 
+BODY = 2 * INDENT  # the column of a resource's attributes
+
 
 @dataclass(frozen=True)
 class Notation:

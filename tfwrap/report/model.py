@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.align.tree import Noise, ObjectDiff
-from tfwrap.plan.values import Value
+from tfwrap.plan.values import FieldPath, Value
 from tfwrap.plantext.diagnostics import Diagnostic
 from tfwrap.proof.excuses import Cause as Cause
 from tfwrap.proof.excuses import Obstacle as Obstacle
@@ -32,6 +32,7 @@ class Citation(NamedTuple):
     link: str
     built_in: bool
     remark: str = ""  # on the version to upgrade to, or on the rule's limits
+    is_bug: bool = True  # False for an entry which says that order matters
 
 
 class Counts(NamedTuple):
@@ -44,7 +45,7 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ListChange:
-    name: str  # the path, cut short at a sensitive value
+    path: FieldPath  # cut short at a sensitive value
     added: int
     removed: int
     edited: int
@@ -52,6 +53,10 @@ class ListChange:
     noise: Noise | None
     order_matters: str | None  # why; empty if an `[[ordered]]` entry says so
     forces_replacement: bool
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -68,15 +73,16 @@ class Item:
     moved_from: str | None = None
     imported: bool = False
     tainted: bool = False
-    forced_by: tuple[str, ...] = ()  # the attributes that force a replacement
+    forced_by: tuple[FieldPath, ...] = ()  # the attributes that force a replacement
 
     verdict: Verdict = Verdict.CHANGED
     diff: ObjectDiff | None = None
     created: dict[str, Value] | None = None  # the values of a create or a read, where no text shows them
     lists: tuple[ListChange, ...] = ()
-    known_bugs: tuple[str, ...] = ()  # the places where a rule describes what differs
+    known_bugs: tuple[FieldPath, ...] = ()  # the places where a rule describes what differs
     folded: tuple[str, ...] = ()  # those of them that are named and not drawn
     counts: Counts = field(default_factory=Counts)
+    left_behind: int = 0  # the edits that are only an unset field's value staying at its index in a reorder
     citations: tuple[Citation, ...] = ()
     only_noise: bool = False  # proved to be a mere reorder that a rule could hide
 
@@ -125,6 +131,7 @@ class Report:
     deferred: int = 0
     diagnostics: tuple[Diagnostic, ...] = ()
     unit: str = ""
+    brief: bool = False  # whether a terminal gets the brief view
 
     @cached_property
     def pending(self) -> list[Item]:

@@ -216,3 +216,6 @@ class RuleFile:
     )
     allow: tuple[Rule, ...] = stated(types.TABLES, (), "Noise that may be hidden.")
     ordered: tuple[Entry, ...] = stated(types.TABLES, (), "Lists whose order matters.")
+    view: str | None = stated(
+        choice("full", "brief"), None, "How a terminal shows real changes: as Terraform does (the default), or briefly."
+    )

@@ -60,7 +60,7 @@ def rules_from_document(document: _Table, source: str) -> RuleFile:
         ordered = _read_tables("ordered", top, source, _ordered)
     except ValueError as error:
         raise RulesError(f"{source}: {error}") from None
-    return RuleFile(source, top.get("catalog"), allow, ordered)
+    return RuleFile(source, top.get("catalog"), allow, ordered, top.get("view"))
 
 
 def _read_tables(name: str, top: _Table, source: str, read: Callable[[_Table, str, int], _Entry]) -> tuple[_Entry, ...]:
@@ -120,7 +120,7 @@ def _read_keys(table: _Table, keys: dict[str, Key]) -> dict[str, Any]:
 
 
 def _advice(name: str, known: dict[str, Key]) -> str:
-    if name == "catalog":
+    if name in ("catalog", "view"):
         return "; it belongs at the top of the file, above the first rule"
     if known is FILE_KEYS and name in ALLOW_KEYS:
         return "; it belongs under an [[allow]] line"

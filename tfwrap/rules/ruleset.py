@@ -50,9 +50,14 @@ class RuleSet:
     may_hide: bool = True
     locked_version: Callable[[str], str | None] = field(default=lambda _provider: None)
     today: date = field(default_factory=date.today)
+    view: str | None = None  # overrides that of the files
     _by_type: dict[str, tuple[list[Rule], list[Entry]]] = field(default_factory=dict, init=False)
     _by_address: dict[str, dict[str | None, list[int]]] = field(default_factory=dict, init=False)
     _selections: dict[tuple[object, ...], Selection] = field(default_factory=dict, init=False)
+
+    @property
+    def is_brief(self) -> bool:
+        return (self.view or next((file.view for file in self.files if file.view), None)) == "brief"
 
     @property
     def catalog_mode(self) -> str:

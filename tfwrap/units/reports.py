@@ -13,8 +13,8 @@ from pathlib import Path
 from tfwrap.errors import warn
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
-from tfwrap.render.combined import combined_json
-from tfwrap.render.combined_markdown import combined_markdown, shortened
+from tfwrap.render.combined import combined_json, combined_markdown
+from tfwrap.render.cutting import shortened
 from tfwrap.render.unit_report import failed_unit, unit_report
 from tfwrap.report.units import Combined, UnitReport
 from tfwrap.units.planned_state import planned_state
@@ -36,11 +36,13 @@ def report_name(targets: ReportTargets) -> str:
 def write_reports(targets: ReportTargets, judgement: Judgement, printed_before: str = "") -> None:
     """`printed_before` is Terraform's output above the plan's text, where a plan without changes has its warnings."""
     if targets:
-        diagnostics = (*_diagnostics(printed_before), *judgement.report.diagnostics)
+        diagnostics = (*_diagnostics(judgement.scrubbed(printed_before)), *judgement.report.diagnostics)
         report = replace(judgement.report, unit=report_name(targets), diagnostics=diagnostics)
         as_markdown = targets.step_summary or (targets.file and targets.file.suffix.lower() == ".md")
         forms = ("text", "markdown") if targets.folder else ("markdown",) if as_markdown else ()
-        _write_unit(targets, unit_report(report, judgement.text, forms), targets.step_summary)
+        _write_unit(
+            targets, unit_report(report, judgement.text, forms, scrubbed=judgement.scrubbed), targets.step_summary
+        )
 
 
 def write_failure(targets: ReportTargets, reason: str, *printed: str) -> None:

@@ -12,7 +12,7 @@ from tfwrap.rules.model import RuleFile
 from tfwrap.rules.parse import decode_rules, parse_rules, read_rules_text
 from tfwrap.rules.paths import glob_matches
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.settings import mode, named_files
+from tfwrap.settings import mode, named_files, view
 from tfwrap.units.rule_files import RulesSource, rule_files
 from tfwrap.units.unit import UNKNOWN_UNIT, find_unit
 
@@ -35,7 +35,7 @@ def load_rules(
         folder = unit.folder if unit.known and not for_any_unit else None
         sources = rule_files(workdir.path, only) if found is None else found
         files = [for_unit(read_source(source), source.path, folder) for source in sources]
-    return RuleSet(files, may_hide=mode() == "suppress", locked_version=workdir.locked_version)
+    return RuleSet(files, may_hide=mode() == "suppress", locked_version=workdir.locked_version, view=view())
 
 
 def read_source(source: RulesSource) -> RuleFile:

@@ -17,8 +17,8 @@ from pathlib import Path
 import platformdirs
 
 from tfwrap.errors import PlanError, warn
-from tfwrap.render.combined import combined_json
-from tfwrap.render.combined_markdown import combined_markdown, section
+from tfwrap.render.combined import combined_json, combined_markdown, section
+from tfwrap.render.cutting import without_context
 from tfwrap.report.units import Combined, UnitReport, stored_unit
 
 STATE_LABEL = "state"  # Only stored reports have this field. It names a report whose unit has several states.
@@ -80,6 +80,7 @@ def _remember(path: Path, text: str, units: dict[str, UnitReport]) -> None:
     entries = []
     for (key, unit), named in zip(units.items(), named_apart(units.values()), strict=True):
         drawn = unit.markdown if len(units) == 1 else section(named)
+        drawn = drawn if drawn in text else without_context(drawn)
         start = text.find(drawn)  # If the file is JSON or the section was cut to fit, only its JSON is kept.
         entries.append([key, unit.as_json(), start, start + len(drawn) * (start >= 0)])
     try:

@@ -63,6 +63,8 @@ def remember(session: Session, analysis: Analysis) -> None:
 
 def needs_judging(text: PlanText, rules: RuleSet) -> bool:
     """A wrong "no" costs an annotation and can hide nothing."""
+    if rules.is_brief and (text.first(Part.ACTION) or text.first(Part.OUTPUTS)):
+        return True
     if text.first(Part.OUTPUTS) and any(rule.output for rule in rules.user_rules):
         return True
     for block in two_sided_blocks(text):

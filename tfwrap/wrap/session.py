@@ -19,7 +19,7 @@ from tfwrap.process.signals import InterruptError, Signals
 from tfwrap.process.streams import Output
 from tfwrap.process.terraform import Terraform
 from tfwrap.process.workdir import Workdir
-from tfwrap.settings import mode
+from tfwrap.settings import mode, view
 from tfwrap.units.report_targets import StaleReport
 from tfwrap.units.rule_files import RulesSource, rule_files
 
@@ -52,6 +52,7 @@ class Session:
 
     def read_rule_files(self) -> RuleSet | None:
         """Called before Terraform starts, so that a broken file stops everything. None if there is no file."""
+        view()  # So does a mistyped variable.
         return self.rules if self._rule_files else None
 
     @property
