@@ -47,6 +47,9 @@ def generate(dice, noises):
     for _ in range(dice.randint(1, 2)):
         root.add_parameter()
     root.fill(dice.randint(5, 7))
+    if root.chance(0.5):
+        root.add_lookup()
+        root.add_object()
     if root.chance(0.3):
         root.add_members()
     for reference in root.unused[-3:] or root.references[-1:]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 GROUPS = {
     "noise": 10,
     "lookalike": 5,
-    "parameter": 4,
-    "members": 8,
+    "parameter": 6,
+    "members": 6,
     "template": 2,
     "argument": 1,
     "read": 1,
@@ -18,8 +18,10 @@ GROUPS = {
     "instances": 1,
     "secret": 1,
 }
+# These edits look nothing like noise, so they come less often.
+BLUNT = {"add", "remove", "change", "rename", "new word", "new port", "new key"}
 # Each edit gets a number that occurs nowhere else, so that a report can be searched for what it wrote.
-FIRST_NUMBER, NUMBER = 70001, re.compile(r"(?<!\d)7000\d(?!\d)")
+FIRST_NUMBER, NUMBER = 70001, re.compile(r"(?<!\d)700\d\d(?!\d)")
 
 
 @dataclass(eq=False)
@@ -75,13 +77,34 @@ class Program:
         return {name: re.sub(r"<<(\d+)>>", written, text) for name, text in self.texts.items()}
 
     def choose_edits(self, dice):
-        """A few edits, each in another slot. Often there is only one, since the exit code then depends on it alone."""
-        slots, edits = list(dict.fromkeys(slot for slot, _ in self.marks)), []
-        for number in range(FIRST_NUMBER, FIRST_NUMBER + dice.choice([1, 2, 3, 4, 6, 8])):
-            groups = [group for group in GROUPS if any(slot.group == group for slot in slots)]
-            (group,) = dice.choices(groups, [GROUPS[group] for group in groups])
-            slot = dice.choice([slot for slot in slots if slot.group == group])
-            slots.remove(slot)
-            name = dice.choice(list(slot.edits))
+        """Edits in different slots, by one of three plans.
+
+        Beside the noise, each noisy resource gets one edit, on which alone it depends whether the resource is in
+        view. Behind the noise, none gets one, so that their knock-ons can be hidden. Anywhere, there is often only
+        one edit, on which the exit code then depends.
+        """
+        slots = list(dict.fromkeys(slot for slot, _ in self.marks))
+        where = dice.choice(["beside", "behind", "anywhere"])
+        near = [slot for slot in slots if slot.group in ("noise", "lookalike")]
+        if where == "beside":
+            dice.shuffle(near)
+            chosen = list({slot.place.rpartition(".")[0]: slot for slot in near}.values())
+        elif where == "behind":
+            chosen = _draw([slot for slot in slots if slot not in near], dice.choice([1, 2, 3]), dice)
+        else:
+            chosen = _draw(slots, dice.choice([1, 1, 2, 4, 8]), dice)
+
+        edits = []
+        for number, slot in enumerate(chosen, FIRST_NUMBER):
+            (name,) = dice.choices(list(slot.edits), [1 if name in BLUNT else 4 for name in slot.edits])
             edits.append(Edit(slot, name, slot.edits[name](slot.value, number)))
         return edits
+
+
+def _draw(slots, count, dice):
+    drawn = []
+    while len(drawn) < count and (left := [slot for slot in slots if slot not in drawn]):
+        groups = [group for group in GROUPS if any(slot.group == group for slot in left)]
+        (group,) = dice.choices(groups, [GROUPS[group] for group in groups])
+        drawn.append(dice.choice([slot for slot in left if slot.group == group]))
+    return drawn

@@ -1,6 +1,5 @@
 """The ways in which a user comes by rules: `allow` for each address, `allow --all`, and by hand."""
 
-import json
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -32,12 +31,11 @@ class User:
             self.twin.api.tick()
 
     def _write_by_hand(self):
-        """Write some of the rules that this tfwrap can read, and return the noises that are left, by address."""
-        schema, rules, left = _printed(self.twin.tools.tfwrap, "rules", "--schema"), [], {}
+        """Write some rules, if this tfwrap has the keys for them, and return the noises that are left, by address."""
+        has_keys, rules, left = '"from_match"' in _printed(self.twin.tools.tfwrap, "rules", "--schema"), [], {}
         for address, noises in self.program.noisy.items():
             for noise in noises:
-                words = [*noise.rule, noise.rule.get("form", "kind")]
-                if self.dice.random() < 0.4 and noise.rule and all(json.dumps(word) in schema for word in words):
+                if self.dice.random() < 0.4 and noise.rule and has_keys:
                     place = {"resource": "demo_object", "address": address, "attribute": noise.attribute}
                     keys = {"computed": ["revision"], "knock_on": self.knock_on, "skip_apply": self.skips}
                     rules.append(place | {"kind": noise.kind} | noise.rule | {k: v for k, v in keys.items() if v})
