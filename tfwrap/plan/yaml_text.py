@@ -99,7 +99,8 @@ class _Reader:
         vague = [key for key in items[::2] if not isinstance(key, str) or _NO_STRING.fullmatch(key)]
         if 2 * len(fields) < len(items) or (len(vague) > 1 and not all(isinstance(key, int) for key in vague)):
             raise ValueError("duplicate keys")
-        if "<<" in list(fields)[1:] or any(isinstance(key, Verbatim) and key.text.endswith('"') for key in items[::2]):
+        is_tagged = any(isinstance(key, Verbatim) and key.text.endswith('"') for key in items[::2])
+        if is_tagged or {"<<", '"<<"'} & {*list(fields)[1:]}:  # `yamldecode` merges under a quoted key too.
             raise ValueError("readers disagree on whether a merge overrides the keys above it; a tagged key may be one")
         return fields
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfwrap.plan.values import Document, Value, fingerprint, from_json, holds_secret, text_of, unwrap
+from tfwrap.plan.values import Document, Value, fingerprint, from_json, holds_secret, text_of, unwrap, walk
 from tfwrap.proof.amounts import AMOUNTS
 from tfwrap.proof.excuses import Difference, Excuses, Prove, Scope, for_string
 from tfwrap.proof.kinds.formatting import in_document
@@ -82,7 +82,8 @@ def in_normal_form(string: str | Document, rule: Rule) -> str | Document:
 def read_contents(before: str | Document, after: str | Document, forms: tuple[str, ...]) -> Contents | None:
     """None unless both strings parse in one of the forms, without duplicate keys."""
     old, new = (from_json(side) if isinstance(side, str) else side for side in (before, after))
-    if isinstance(old, Document) and isinstance(new, Document):
+    may_merge = "yaml" in forms and any(isinstance(item, dict) and "<<" in item for item in walk([old, new]))
+    if isinstance(old, Document) and isinstance(new, Document) and not may_merge:
         if "iam-policy" in forms and (policies := in_common_form(old.value, new.value)):
             return Contents("iam-policy", *policies)
         if _DOCUMENT_FORMS & {*forms}:
