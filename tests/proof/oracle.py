@@ -1,19 +1,65 @@
-"""What may be hidden, stated again by brute force. It shares no code with tfwrap."""
+"""What may be hidden, stated again by brute force. It shares no code with tfwrap.
+
+It knows every kind and form, and the keys `where`, `match`, `exact`, `from`, `from_match`, `to`, `computed` and
+`zero_is_null`. A form is a table of the strings that mean the same, and a list is tried in every pairing.
+"""
 
 import json
 from collections import Counter
-from itertools import permutations
+from fnmatch import fnmatchcase
+from itertools import combinations, permutations, product
+from typing import NamedTuple
 
 from tests.support.plans import UNKNOWN, Marked
+
+ABSENT = object()
+JSON, JSON_AGAIN, JSON_SWAPPED = '{"a":1,"b":[1,2]}', '{"b": [1, 2], "a": 1}', '{"a":1,"b":[2,1]}'
+POLICY, POLICY_AGAIN = '{"Statement":{"Action":["x","y"]}}', '{"Statement":[{"Sid":"","Action":["Y","x"]}]}'
+CASES = [{"1m", "1M"}, {"web-secret", "WEB-SECRET"}, {"p", "P"}, {"p2", "P2"}, {"q", "Q"}]
+SAME_IN_FORM = {
+    "case": [{"web", "Web"}, *CASES],
+    "dns-name": [{"web", "Web", "web."}, *CASES],
+    "whitespace": [{"web", "web\n", " web"}],
+    "duration": [{"60", "1m", "60s"}],
+    "quantity": [{"1m", "0.001"}, {"1M", "1000k"}],
+    "json": [{JSON, JSON_AGAIN}],
+    "yaml": [{JSON, JSON_AGAIN, "a: 1\nb: [1, 2]"}],
+    "iam-policy": [{JSON, JSON_AGAIN}, {POLICY, POLICY_AGAIN}],
+}
+
+
+class Place(NamedTuple):
+    rules: list
+    path: str = ""
+    elements: tuple = ()  # the old and the new value of the innermost object in a list
+    covering: tuple = ()  # the rules that cover the lists around it
+    compares_marks: bool = True
+    is_element: bool = False
+    is_secret: bool = False
+    in_document: bool = False
+
+    def named(self, *kinds):
+        named = (rule for rule in self.rules if rule["attribute"] == self.path and _kind(rule) in kinds)
+        return [rule for rule in named if "where" not in rule or _fit_where(rule["where"], self.elements)]
+
+    def list_rules(self):
+        return [rule for rule in self.named("reorder", "dropped", "injected") if "to" not in rule]
+
+    def field(self, name):
+        return self._replace(path=f"{self.path}.{name}".lstrip("."), is_element=False)
+
+    def element(self, old, new):
+        return self._replace(is_element=True, elements=(old, new) if isinstance(old, dict) else self.elements)
+
+
+def noise_in(before, after, rules):
+    """The kinds and forms of noise that make the values equal. Empty if none do."""
+    return set().union(*_ways(before, after, Place(rules)))
 
 
 def hidden_addresses(resources, rules):
     """`resources` maps each address to its before, its after and the addresses that it depends on."""
-    hidden = {
-        address
-        for address, (before, after, _) in resources.items()
-        if any("moved" in used for used in _ways(before, after, "", rules, covered=(), marks=True))
-    }
+    hidden = {address for address, (before, after, _) in resources.items() if noise_in(before, after, rules)}
     while True:
         unsettled = {address for address, (_, after, _) in resources.items() if _unknowns(after)} - hidden
         # No block is in the configuration, so only an unknown at the top is known to be the provider's.
@@ -27,44 +73,129 @@ def hidden_addresses(resources, rules):
         hidden -= exposed
 
 
-def _ways(old, new, path, rules, covered, marks, in_document=False):
-    """For each way in which the values are equal, whether it moves an element."""
-    if marks and isinstance(old, Marked) != isinstance(new, Marked):
+def _ways(old, new, place):
+    """For each way in which the values are equal, the noise that it takes. What only comes along is left out."""
+    if place.compares_marks and isinstance(old, Marked) != isinstance(new, Marked):
         return
+    place = place._replace(is_secret=place.is_secret or isinstance(old, Marked))
     old, new = (value.value if isinstance(value, Marked) else value for value in (old, new))
-    named = [rule for rule in rules if rule["attribute"] == path]
     if new is UNKNOWN:
-        yield from [set()] * any(path in rule.get("computed", ()) for rule in rules)
-    elif isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        parts = [(old[name], new[name], f"{path}.{name}".lstrip("."), rules, covered, marks) for name in old]
-        yield from _all_of(parts, in_document, set())
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for order in permutations(range(len(new))) if named else [tuple(range(len(new)))]:
-            moves = list(order) != sorted(order)
-            if moves and list(_ways_in_order(old, new, path, rules, (*covered, *named), marks, in_document)):
-                break
-            by_pair = marks and (not moves or Counter(_marks(old)) != Counter(_marks(new)))
-            parts = [(old[i], new[j], path, rules, (*covered, *named), by_pair) for i, j in enumerate(order)]
-            yield from _all_of(parts, in_document, {"moved"} if moves else set())
-    elif path == "doc" and old != new:
-        if any(rule["attribute"] in ("doc", "doc.list") for rule in rules):
-            yield from _ways(json.loads(old), json.loads(new), path, rules, (), marks, in_document=True)
-    elif new is None and old is not None:
-        zero = old in (False, 0, []) and any(rule.get("zero_is_null") for rule in covered)
-        is_field = path.rpartition(".")[2] != "tags" or old == []
-        yield from [set()] * bool(covered and is_field and not in_document and (old == "" or zero))
-    elif type(old) is type(new) and old == new:
+        yield from [{"computed"}] * bool(place.named("computed"))
+        yield from [set()] * any(place.path in rule.get("computed", ()) for rule in place.rules)
+    elif repr(old) == repr(new):
         yield set()
+    else:
+        yield from _ways_inside(old, new, place)
+        yield from ({noise} for noise in _noise_in_whole(old, new, place))
+        yield from [set()] * _comes_along(old, new, place)
 
 
-def _ways_in_order(old, new, path, rules, covered, marks, in_document):
-    return _all_of([(*pair, path, rules, covered, marks) for pair in zip(old, new, strict=True)], in_document, set())
+def _ways_inside(old, new, place):
+    if isinstance(old, dict) and isinstance(new, dict):
+        injecting = [rule for rule in place.named("injected") if "to" not in rule and not place.is_element]
+        gone = {name for name in old.keys() - new.keys() if any(_names(rule, name) for rule in injecting)}
+        parts = [(old.get(name, ABSENT), new.get(name, ABSENT), place.field(name)) for name in {*old, *new} - gone]
+        yield from _all_of(parts, {"injected"} if gone else set())
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _ways_of_list(old, new, place)
+    elif place.path == "doc" and any(rule["attribute"] in ("doc", "doc.list") for rule in place.rules):
+        yield from _ways(json.loads(old), json.loads(new), place._replace(covering=(), in_document=True))
 
 
-def _all_of(parts, in_document, used):
-    found = [list(_ways(*part, in_document)) for part in parts]
+def _ways_of_list(old, new, place):
+    covering = place.list_rules()
+    inside = place._replace(covering=(*place.covering, *covering))
+
+    def paired(pairs, noise, inside):
+        return list(_all_of([(old[i], new[j], inside.element(old[i], new[j])) for i, j in pairs], noise))
+
+    if len(old) == len(new) and (in_order := paired(enumerate(range(len(new))), set(), inside)):
+        yield from in_order
+        return
+    inside = inside._replace(compares_marks=place.compares_marks and Counter(_marks(old)) != Counter(_marks(new)))
+    for pairs in _pairings(len(old), len(new)) if covering else ():
+        gone = [item for i, item in enumerate(old) if i not in dict(pairs)]
+        added = [item for j, item in enumerate(new) if j not in dict(pairs).values()]
+        unpaired = [*(("injected", item) for item in gone), *(("dropped", item) for item in added)]
+        if not all(any(_kind(rule) == kind and _names(rule, item) for rule in covering) for kind, item in unpaired):
+            continue
+        if any(list(_ways(*pair, inside.element(*pair))) for pair in product(gone, added)):
+            continue  # That element has only moved.
+        if unpaired or place.named("reorder"):
+            yield from paired(pairs, {kind for kind, _ in unpaired} or {"reorder"}, inside)
+
+
+def _pairings(olds, news):
+    for size in range(min(olds, news) + 1):
+        for kept in combinations(range(olds), size):
+            yield from (list(zip(kept, order, strict=True)) for order in permutations(range(news), size))
+
+
+def _noise_in_whole(old, new, place):
+    for rule in place.named("spelling"):
+        if any(old in same and new in same for same in map(list, SAME_IN_FORM[rule["form"]])):
+            yield rule["form"]
+    if place.is_element:
+        return
+    if any(_is_empty(old, rule) and _is_empty(new, rule) for rule in place.named("empty")):
+        yield "empty"
+    if place.is_secret:
+        return
+    for rule in place.named("value"):
+        was = _fits(rule["from_match"], old) if "from_match" in rule else _is(old, rule.get("from"))
+        if was and _is(new, rule.get("to")):
+            yield "value"
+    for rule in place.named("injected"):
+        parts = list(old) if isinstance(old, (list, dict)) else [] if _is(old, None) else [old]
+        is_gone = _is(new, None) or ("to" in rule and new in ([], {}))
+        if is_gone and parts and all(_names(rule, part) for part in parts):
+            yield "injected"
+
+
+def _comes_along(old, new, place):
+    if old in (JSON, JSON_AGAIN) and new in (JSON, JSON_AGAIN):
+        return bool(place.covering or place.list_rules())
+    if not place.covering or place.in_document:
+        return False
+    is_zero = old in (False, 0, [], {}) and any(rule.get("zero_is_null") for rule in place.covering)
+    return new is None and not place.is_element and (old == "" or is_zero)
+
+
+def _all_of(parts, noise):
+    found = [list(_ways(*part)) for part in parts]
     if all(found):
-        yield used.union(*(way for ways in found for way in ways))
+        yield noise.union(*(way for ways in found for way in ways))
+
+
+def _kind(rule):
+    return rule.get("kind", "reorder")
+
+
+def _is(value, stated):
+    return repr(None if value is ABSENT else value) == repr(stated)
+
+
+def _is_empty(value, rule):
+    zeros = [False, 0, [{"on": False}]] if rule.get("zero_is_null") else []
+    return any(_is(value, empty) for empty in (None, "", [], {}, *zeros))
+
+
+def _fits(pattern, value):
+    if isinstance(pattern, str):
+        return isinstance(value, str) and fnmatchcase(value, pattern)
+    return isinstance(value, dict) and all(_fits(glob, value.get(name)) for name, glob in pattern.items())
+
+
+def _fit_where(where, elements):
+    return bool(elements) and all(_fits(where, element) for element in elements)
+
+
+def _names(rule, element):
+    def leaves_out_a_value(pattern):
+        return isinstance(pattern, dict) and any(not _is_empty(element[name], {}) for name in {*element} - {*pattern})
+
+    fitting = (pattern for pattern in rule["match"] if _fits(pattern, element) and not _unknowns(element))
+    return any(not (rule.get("exact") and leaves_out_a_value(pattern)) for pattern in fitting)
 
 
 def _leaves(value, path=""):

@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+from collections import Counter
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.support.plans import UNKNOWN, Marked, resource, rule, ruleset
 from tfwrap.judge.judgement import selection_for
 from tfwrap.plan.json_reader import read_plan
 from tfwrap.proof.decide import decide
+from tfwrap.rules.kinds import FORMS, KINDS
 
 SCALARS = ["", "", "x", "y", 0, 1, False, True, None]
 PATHS = ["a", "b", "a.tags", "doc", "doc.list", "note"]
@@ -116,3 +118,104 @@ def test_a_rule_that_is_not_live_never_hides_more(seed):
         assert with_dead <= hidden_by_proof(resources, live), (resources, live, dead)
         hidden += len(with_dead)
     assert hidden > 5
+
+
+# Each family holds values that some rule calls equal, and others that only look alike.
+TEXTS = [
+    ["web", "Web", "web.", "web\n", " web", "api"],
+    ["60", "1m", "60s", "1M", "0.001", "1000k"],
+    [oracle.JSON, oracle.JSON_AGAIN, oracle.JSON_SWAPPED, "a: 1\nb: [1, 2]"],
+    [oracle.POLICY, oracle.POLICY_AGAIN, oracle.POLICY.replace("y", "z")],
+]
+FAMILIES = [
+    *TEXTS,
+    [None, oracle.ABSENT, "", [], {}, False, 0, [{"on": False}], [{"on": True}], [""], {"own": ""}],
+    ["web", "web:1", "api", None, oracle.ABSENT, 0, 1, True, UNKNOWN],
+    [["web"], ["web", "api"], ["api"], ["api", "web:1"], ["api", "web"], [], None],
+    [{"web": "1"}, {"web": "1", "own": "1"}, {"own": "1"}, {"own": "2"}, {}, None],
+]
+VALUE_KEYS = [
+    *({"kind": "spelling", "form": form} for form in oracle.SAME_IN_FORM),
+    {"kind": "empty"},
+    {"kind": "empty", "zero_is_null": True},
+    {"kind": "computed"},
+    {"kind": "value", "from": 0, "to": 1},
+    {"kind": "value", "to": True},
+    {"kind": "value", "from_match": "web*", "to": "api"},
+    {"kind": "value", "from_match": "web*"},
+    {"kind": "injected", "match": ["web*"]},
+    {"kind": "injected", "match": ["web*"], "to": []},
+    {"kind": "dropped", "match": ["web*"]},
+]
+LIST_KEYS = [
+    {},
+    *(
+        {"kind": kind, "match": [{"name": "p*"}], "exact": on}
+        for kind in ("dropped", "injected")
+        for on in (True, False)
+    ),
+]
+
+
+def rules_of_every_kind(dice):
+    rules = [rule(path, **keys) for path in ("x", "a.v", "pw") for keys in VALUE_KEYS if dice.random() < 0.35]
+    rules += [rule("names", **keys) for keys in VALUE_KEYS if keys["kind"] == "spelling" and dice.random() < 0.35]
+    rules += [rule("a", **keys) for keys in LIST_KEYS if dice.random() < 0.4] + [rule("names")] * dice.randrange(2)
+    narrow = (table for table in rules if table["attribute"] == "a.v" and dice.random() < 0.5)
+    for table in narrow:
+        table["where"] = {"name": dice.choice(["p*", "q"])}
+    return rules + [rule("a.name", kind="spelling", form="case")] * dice.randrange(2)
+
+
+def update_of_any_kind(dice):
+    """One or two edits, each to a value of the same family, in a resource with a list of blocks and one of strings."""
+
+    def edit(old_holder, new_holder, name, family):
+        old = dice.choice([value for value in family if value is not UNKNOWN])
+        for holder, value in ((old_holder, old), (new_holder, dice.choice(family))):
+            holder[name] = value
+            if value is oracle.ABSENT:
+                del holder[name]
+
+    blocks = [
+        {"name": name, "v": dice.choice([None, "", 1])} for name in dice.sample(["p", "p2", "q"], dice.randint(1, 3))
+    ]
+    before = {"a": blocks, "names": ["one", "two"]}
+    after, at = copy.deepcopy(before), dice.randrange(len(blocks))
+    for choice in sorted(dice.sample(range(10), dice.choice([1, 1, 2]))):
+        match choice:
+            case 0 | 1:
+                edit(before, after, "x", dice.choice(FAMILIES))
+            case 2 | 3:
+                edit(before["a"][at], after["a"][at], "v", dice.choice(FAMILIES))
+            case 4:
+                edit(before["names"], after["names"], 0, dice.choice(TEXTS))
+                dice.shuffle(after["names"])
+            case 5:
+                before["pw"], after["pw"] = Marked("web-secret"), Marked(dice.choice(["WEB-SECRET", None]))
+            case 6:
+                after["a"][at]["name"] = after["a"][at]["name"].upper()
+            case 7:
+                dice.shuffle(after["a"])
+            case _:
+                dice.choice([before, after])["a"].insert(
+                    0, {"name": dice.choice(["p3", "r"]), "v": dice.choice([None, 0])}
+                )
+    return before, after, []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_the_proof_agrees_with_the_oracle_on_every_kind(seed):
+    dice, seen, shown = random.Random(seed), Counter(), 0
+    for _ in range(60):
+        rules = rules_of_every_kind(dice)
+        resources = {f"demo_thing.r{number}": update_of_any_kind(dice) for number in range(60)}
+        hidden = hidden_by_proof(resources, rules)
+        for address, (before, after, _) in resources.items():
+            noise = oracle.noise_in(before, after, rules)
+            assert (address in hidden) == bool(noise), (before, after, noise, rules)
+            seen.update(noise)
+            shown += not noise
+    assert seen.keys() == {*KINDS, *FORMS} - {"spelling"}
+    assert shown > 1000
