@@ -96,6 +96,22 @@ def test_modules_are_followed_in_and_out_and_the_instance_is_kept_only_inside():
     assert {"module.m.t.a:", "module.m.t.b:", "t.many:"} <= uses(text, "t.y", **modules)
 
 
+@pytest.mark.parametrize(
+    ("argument", "source"),
+    [
+        ("v = module.other.o", "module.other.t.a"),
+        ("v = module.m[0].o", "module.m.t.a"),
+        ("depends_on = [module.other.o]", "module.other.t.a"),
+        ("for_each = module.other.o", "module.other.t.a"),
+    ],
+)
+def test_a_way_through_the_arguments_of_a_module_leaves_its_instance(argument, source):
+    inner = 'variable "v" {}\nresource "t" "a" {}\nresource "t" "b" { x = var.v }\noutput "o" { value = t.a.id }\n'
+    text = f'module "other" {{}}\nmodule "m" {{\n count = 2\n {argument}\n}}\n'
+    found = inputs(text, "module.m[1].t.b", m={"main.tf": inner}, other={"main.tf": inner})
+    assert found.resources[source].depth == 0
+
+
 def test_a_resource_waits_for_its_provider_under_any_name():
     text = 'provider "k" { host = t.one.url }\nprovider "other" { host = t.many }\nmodule "m" {}\n'
     inner = 'terraform {\n required_providers {\n alias = { source = "acme/k" }\n }\n}\n'
@@ -113,7 +129,9 @@ def test_an_override_file_and_a_tofu_file_take_the_place_of_what_they_override()
     ("expression", "reads_files", "changes"),
     [
         ("1", False, False),
-        ('templatefile("t", {})', True, False),
+        ('file("t")', True, False),
+        ('templatefile("t", {})', True, True),
+        ("templatestring(var.t, {})", True, True),
         ("path.module", True, False),
         ("uuid()", False, True),
     ],

@@ -15,7 +15,7 @@ from tfwrap.config.syntax import Block, Body, Expression, Syntax, walk_expressio
 FILES, CLOCK, WATCHED = "(files)", "(clock)", "(watched)"
 # Nothing tells what a provider's function reads.
 _READS_FILES = re.compile(r"(core::)?(file\w*|templatefile|templatestring|abspath|pathexpand)|provider::.*")
-_CHANGES_ON_APPLY = re.compile(r"(core::)?(uuid|timestamp|bcrypt)")
+_CHANGES_ON_APPLY = re.compile(r"(core::)?(uuid|timestamp|bcrypt|template\w+)")  # A template may call the others.
 _GAP = rb"(?:\s|#[^\n]*\n|//[^\n]*\n|/\*.*?\*/)*"
 _STEP = re.compile(rb'%s(?:\.%s([\w\x80-\xff-]+|\*)|\[(?:"[\w -]*"|[^\[\]"#/])*\])' % (_GAP, _GAP), re.S)
 _PASSING = ("local", "var", "output", "ephemeral", "provider", "module", "(call)")
@@ -84,6 +84,9 @@ class Graph:
             depth = min(depth, len(target.module))
             if depth < depths.get(target, depth + 1):
                 depths[target] = depth
+                # A module's arguments are written outside it, even those that name only a sibling's output or its own.
+                if target.module and target.name.startswith(("var.", "(call)")):
+                    depth = min(depth, len(target.module) - 1)
                 pending += [(further, depth) for further in self._edges(target)] if _passes_on(target) else []
         return depths
 

@@ -103,8 +103,9 @@ class KnockOnProof:
             reads = {change for change in quiet if change.action == "read"}
             # The second plan reads a data source before any real change is applied, but apply may read it afterwards.
             # It can look the changed object up by name, so even a change that it does not refer to counts.
-            if reads and (self._plan.invocations or any(map(_writes, shown))):
-                quiet -= {read for read in reads if not self._live(read).steady_read}
+            # The same goes for a file, which a real change may write.
+            if self._plan.invocations or any(map(_writes, shown)):
+                quiet -= {c for c in quiet if self._reads_files(c) or (c in reads and not self._live(c).steady_read)}
             # An edit to a data source shows only in its own block, so a read stays in view while what it feeds does.
             for feeders in {self._feeds.sources(change) for change in shown} if reads else ():
                 quiet -= reads.intersection(feeders.changes)
