@@ -177,3 +177,62 @@ def test_a_plan_is_read_only_if_a_value_passes_between_instances(edits, expected
     )
     text = PlanText("Terraform will perform the following actions:\n\n" + "".join(blocks))
     assert could_hold_shifts(text) is expected
+
+
+def configured(changes, address, *names):
+    """The sentences for these changes, where the block at the address sets the named attributes."""
+    block = {"address": address, "expressions": {name: {"references": ["local.all"]} for name in names}}
+    return sentences(report_of(plan(*changes, configuration={"root_module": {"resources": [block]}})))
+
+
+def test_an_edit_is_named_although_the_next_object_at_its_index_has_the_old_value():
+    after = [BIRCH, {**CEDAR, "owner": "nobody"}, {**OAK, "owner": CEDAR["owner"]}]
+    said = configured(instances(TREES[:3], after), "demo_thing.db", "name", "owner")
+    assert said[3:5] == ["really edited: [1] in owner", "the index changes: [1-2] -> [0-1]"]
+
+
+def test_an_edit_is_named_in_an_object_that_is_created_at_its_new_index():
+    assert "really edited: [2] in size" in sentences(shifted(TREES[:2], [OAK, ASH, database("birch", 9)]))
+
+
+def test_a_value_that_the_configuration_leaves_unknown_may_be_an_edit():
+    said = configured(instances(TREES[:3], [BIRCH, database("cedar", UNKNOWN)]), "demo_thing.db", "size")
+    assert said[2:4] == ["may differ too: size", "the index changes: [1-2] -> [0-1]"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [([ASH] * 4, [ASH, OAK, ASH]), (TREES[:4], TREES[1:3])], ids=["edited", "one more gone"]
+)
+def test_a_module_names_its_resources_that_do_not_just_shift_along(before, after):
+    databases = instances(TREES[:4], TREES[1:4], "module.app[{}].demo_thing.db")
+    report = report_of(plan(*databases, *instances(before, after, "module.app[{}].demo_thing.cache")))
+    assert "may differ too: demo_thing.cache" in sentences(report)
+
+
+def test_edited_twins_are_not_called_gone_and_new():
+    bigger = database("ash", 2)
+    assert sentences(shifted([ASH, ASH, BIRCH, CEDAR], [bigger, bigger, CEDAR, BIRCH])) == []
+
+
+def renaming(old, *news):
+    shared = {"region": "north", "tier": "gold"}
+    created = (resource(None, new | shared, f"demo_thing.b{at}", ["create"]) for at, new in enumerate(news))
+    return configured([resource(old | shared, None, "demo_thing.a", ["delete"]), *created], "demo_thing.b0", *news[0])
+
+
+def test_a_rename_names_what_the_configuration_leaves_unknown():
+    assert "it may also differ in role" in renaming({"role": "reader"}, {"role": UNKNOWN})
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        ({"name": "logs"}, {"name": UNKNOWN}),
+        ({"name": Marked("logs")}, {"name": Marked("assets")}),
+        ({"name": "logs"}, {"name": "assets"}, {"name": UNKNOWN, "size": 2, "zone": "b"}),
+        ({"bucket": "logs", "id": "north/logs"}, {"bucket": "assets", "id": UNKNOWN}),
+    ],
+    ids=["unknown", "secret", "unknown in a bystander", "held by the id"],
+)
+def test_an_object_that_may_have_another_name_is_no_rename(objects):
+    assert renaming(*objects) == []

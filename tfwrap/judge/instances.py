@@ -12,7 +12,7 @@ from functools import cached_property
 
 from tfwrap.align.pairing import pair_elements
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Document, FieldPath, Position, Secret, Unknown, Value, is_zero, unwrap
+from tfwrap.plan.values import Document, FieldPath, Origin, Position, Secret, Unknown, Value, is_zero, unwrap
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.place import Place
 from tfwrap.rules.selection import LiveRules
@@ -37,6 +37,11 @@ class Compared:
     @cached_property
     def open(self) -> set[Position]:
         return {at for at, value in self.sides[1].items() if isinstance(unwrap(value), Unknown)}
+
+    @property
+    def undecided(self) -> tuple[str, ...]:
+        """The attributes that the configuration leaves unknown. An edit can stand behind each."""
+        return attribute_names(at for at in self.open if unwrap(self.sides[1][at]) == Unknown(Origin.CONFIGURATION))
 
     @cached_property
     def differing(self) -> set[Position]:

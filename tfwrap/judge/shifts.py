@@ -24,6 +24,11 @@ from tfwrap.plan.values import Position, Value
 from tfwrap.proof.matching import group
 from tfwrap.report.model import Item, Shift
 
+Parts = dict[str, tuple[list[Compared], dict[str, str]]]
+"""By the address after the key: the instances that shift, and for each new key the old one."""
+Owners = Mapping[Value, tuple[str, str, str]]
+"""For a string that only one instance holds: its address before the key, the rest after it, and the key."""
+
 
 def shifted_items(plan: Plan, items: Mapping[Change, Item]) -> dict[Change, Item]:
     """The items that belong to a shift or a rename, with that said on them. Nothing else in them changes."""
@@ -48,7 +53,7 @@ def find_shifts(plan: Plan, changes: list[Change]) -> list[Shift]:
     for change in changes:
         for name, key, rest in positions_in(change.address):
             series.setdefault((name, rest), []).append(Compared(plan, change, key))
-    found: dict[str, dict[str, tuple[list[Compared], dict[str, str]]]] = {}
+    found: dict[str, Parts] = {}
     claimed: set[Change] = set()
     waiting = sorted((item for item in series.items() if len(item[1]) > 1), key=lambda item: len(item[0][1]))
     for (name, rest), instances in waiting:
@@ -67,13 +72,11 @@ def find_shifts(plan: Plan, changes: list[Change]) -> list[Shift]:
             if leader := follows(olds, owners):
                 found.setdefault(name, {})[rest] = instances, found[leader[0]][leader[1]][1]
                 claimed.update(one.change for one in instances)
-    shifts = (_shift(plan, name, list(parts.values()), owners) for name, parts in found.items())
+    shifts = (_shift(plan, name, found[name], owners, {rest for at, rest in series if at == name}) for name in found)
     return [shift for shift in shifts if shift]
 
 
-def follows(
-    instances: list[tuple[str, Leaves]], owners: Mapping[Value, tuple[str, str, str]]
-) -> tuple[str, str] | None:
+def follows(instances: list[tuple[str, Leaves]], owners: Owners) -> tuple[str, str] | None:
     """The one series of which each of these instances holds an id, and always the id that has its own key."""
     linked = [
         {
@@ -114,33 +117,34 @@ def _align(instances: list[Compared]) -> dict[str, str]:
     return {news[new].key: olds[old].key for old, new in pairs}
 
 
-def _shift(
-    plan: Plan, name: str, parts: list[tuple[list[Compared], dict[str, str]]], ids: Mapping[Value, object]
-) -> Shift | None:
-    """What the resources under one name do together. None if they contradict each other."""
-    sources = {new: old for _, own in parts for new, old in own.items()}
-    if len(set(sources.values())) < len(sources) or any(own.items() - sources.items() for _, own in parts):
+def _shift(plan: Plan, name: str, parts: Parts, owners: Owners, changing: set[str]) -> Shift | None:
+    """What the resources that are `changing` under one name do together. None if they contradict each other."""
+    sources = {new: old for _, own in parts.values() for new, old in own.items()}
+    if len(set(sources.values())) < len(sources) or any(own.items() - sources.items() for _, own in parts.values()):
         return None
-    shifted_from, edited = dict[str, str](), dict[str, dict[str, None]]()
+    shifted_from, edited, doubtful = dict[str, str](), dict[str, dict[str, None]](), changing - parts.keys()
     labels: tuple[dict[str, str], dict[str, str]] = {}, {}
-    for instances, _ in parts:
+    for rest, (instances, _) in parts.items():
         olds, news = (
             {one.key: one for one in instances if one.change.action != action} for action in ("create", "delete")
         )
+        if any((new in news) != (old in olds) for new, old in sources.items()):
+            doubtful.add(rest)
         is_set, changed = _configured(instances[0]), {at for one in instances for at in one.differing}
         for new in news.values():
             if old := olds.get(sources.get(new.key, "")):
                 shifted_from |= {new.change.address: old.change.address} if old is not new else {}
-                real = (
-                    at for at in differences(old, new) if (at in changed or is_set(at)) and not _is_id(old, at, ids)
-                )
+                # Only an update keeps values that the provider has computed for the object at its index.
+                found = {at for at in differences(old, new) if not _is_id(old, at, owners, (name, rest))}
+                real = (at for at in found if at in changed or new.change.action != "update" or is_set(at))
+                doubtful.update(new.undecided)
                 edited.setdefault(new.key, {}).update(dict.fromkeys(attribute_names(real)))
         for side, (ones, paired) in enumerate(((olds, set(sources.values())), (news, sources.keys()))):
             for key in ones.keys() - paired:
                 labels[side][key] = labels[side].get(key) or _label(plan, ones[key].sides[side], changed)
-    if not shifted_from:
+    if not shifted_from or any({*labels[0].values()} & {*labels[1].values()}):  # What goes and comes may be edited.
         return None
-    changes = [one.change for instances, _ in parts for one in instances]
+    changes = [one.change for instances, _ in parts.values() for one in instances]
     return Shift(
         name=name,
         addresses=tuple(change.address for change in changes),
@@ -149,14 +153,15 @@ def _shift(
         removed=dict(sorted(labels[0].items(), key=_in_order)),
         added=dict(sorted(labels[1].items(), key=_in_order)),
         edited={key: tuple(names) for key, names in sorted(edited.items(), key=_in_order) if names},
+        doubtful=tuple(sorted(name.removeprefix(".") for name in doubtful)),
         replaces=any(change.action == "replace" for change in changes),
     )
 
 
-def _is_id(old: Compared, at: Position, ids: Mapping[Value, object]) -> bool:
-    """Whether the leaf only points at another object that shifts, and so comes right once both have moved."""
-    value = old.sides[0].get(at)
-    return isinstance(value, str) and value in ids and at not in old.differing and not _is_numbered(value, old.key)
+def _is_id(old: Compared, at: Position, owners: Owners, own: tuple[str, str]) -> bool:
+    """Whether the leaf only points into a shifting series other than its `own`, and so comes right after the moves."""
+    is_foreign = isinstance(value := old.sides[0].get(at), str) and owners.get(value, own)[:2] != own
+    return is_foreign and at not in old.differing and not _is_numbered(value, old.key)
 
 
 def _configured(instance: Compared) -> Callable[[Position], bool]:

@@ -14,7 +14,8 @@ _LONGEST_LABEL = 40
 def shift_sentences(item: Item) -> list[str]:
     """What stands above the first instance of a shift, or above an object that is created under a new address."""
     if item.rename:
-        also = [f"it also differs in {listing(item.rename.edited)}"] if item.rename.edited else []
+        names = {"it also differs": item.rename.edited, "it may also differ": item.rename.doubtful}
+        also = (f"{title} in {listing(found)}" for title, found in names.items() if found)
         return [f"renamed from {item.rename.old}", *also, "a moved block would tell Terraform so"]
     if not (shift := item.shift):
         return []
@@ -22,7 +23,8 @@ def shift_sentences(item: Item) -> list[str]:
         "really gone": _labelled(shift.removed),
         "really new": _labelled(shift.added),
         "really edited": [f"{key} in {' and '.join(names)}" for key, names in shift.edited.items()],
-        "only the index changes": list(_moves(shift)),
+        "may differ too": list(shift.doubtful),
+        "the index changes" if shift.edited or shift.doubtful else "only the index changes": list(_moves(shift)),
     }
     return [
         f"the instances of {shift.name} shift",

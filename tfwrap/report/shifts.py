@@ -14,6 +14,7 @@ class Shift(NamedTuple):
     removed: Mapping[str, str]  # today's key of each object that really goes, with a value to know it by, or ""
     added: Mapping[str, str]  # the same for the planned key of each object that is really new
     edited: Mapping[str, tuple[str, ...]]  # by planned key, the attributes that really change
+    doubtful: tuple[str, ...]  # unknown attributes, and a module's resources that do not just shift along
     replaces: bool  # whether Terraform replaces any of them
 
 
@@ -21,3 +22,4 @@ class Rename(NamedTuple):
     old: str
     new: str
     edited: tuple[str, ...]  # the attributes that change too
+    doubtful: tuple[str, ...]  # those that may, since the configuration leaves them unknown
