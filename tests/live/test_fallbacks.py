@@ -36,6 +36,13 @@ def noisy(make_project):
     return make_noisy(make_project(NEWEST))
 
 
+@pytest.fixture
+def shown(noisy):
+    """The same, read through `show -json`, as on releases whose plan files tfwrap does not know."""
+    noisy.env["TFWRAP_READER"] = "json"
+    return noisy
+
+
 def assert_plain(stand_in, args, cause, env=None):
     """The binary is called once, with the user's own words."""
     project, recorder = stand_in
@@ -153,30 +160,30 @@ def test_a_piped_yes_approves_unless_a_variables_prompt_swallows_it(make_project
 
 
 @pytest.mark.parametrize("args", [["plan", "-detailed-exitcode"], ["apply"], ["show", "saved"]], ids=" ".join)
-def test_a_failing_show_leaves_terraforms_text_and_exit_code(noisy, args):
-    noisy.must("plan", "-out=saved")
-    Recorder(noisy, FAILING_SHOW)
-    bare, wrapped = (program(*args, stdin="no\n") for program in (noisy.bare, noisy.tfwrap))
+def test_a_failing_show_leaves_terraforms_text_and_exit_code(shown, args):
+    shown.must("plan", "-out=saved")
+    Recorder(shown, FAILING_SHOW)
+    bare, wrapped = (program(*args, stdin="no\n") for program in (shown.bare, shown.tfwrap))
     assert (wrapped.returncode, wrapped.stdout) == (bare.returncode, bare.stdout)
     assert wrapped.stderr == "tfwrap: this plan is shown unchanged, because `show -json` failed: No schemas\n"
-    assert not noisy.private_folders()
+    assert not shown.private_folders()
 
 
 @pytest.mark.parametrize("printed", ["", "{", "[]", json.dumps({"format_version": "9.0"})])
-def test_a_show_that_prints_no_plan(noisy, printed):
-    Recorder(noisy, on_show_json(f"echo '{printed}'; exit 0"))
-    bare, wrapped = (program("plan", "-detailed-exitcode") for program in (noisy.bare, noisy.tfwrap))
+def test_a_show_that_prints_no_plan(shown, printed):
+    Recorder(shown, on_show_json(f"echo '{printed}'; exit 0"))
+    bare, wrapped = (program("plan", "-detailed-exitcode") for program in (shown.bare, shown.tfwrap))
     assert (wrapped.returncode, wrapped.stdout) == (2, bare.stdout)
     (line,) = wrapped.stderr.splitlines()
     assert line.startswith("tfwrap: this plan is shown unchanged, because ")
 
 
 @pytest.mark.parametrize(("own", "used"), [({}, "400"), ({"GOGC": "50"}, "50")])
-def test_only_the_inner_show_collects_less_and_the_users_setting_wins(noisy, monkeypatch, own, used):
+def test_only_the_inner_show_collects_less_and_the_users_setting_wins(shown, monkeypatch, own, used):
     monkeypatch.delenv("GOGC", raising=False)
-    Recorder(noisy, 'echo "$1 $GOGC" >> settings')
-    assert NOTE in noisy.tfwrap("plan", env=own).stdout
-    assert (noisy.path / "settings").read_text() == f"plan {own.get('GOGC', '')}\nshow {used}\n"
+    Recorder(shown, 'echo "$1 $GOGC" >> settings')
+    assert NOTE in shown.tfwrap("plan", env=own).stdout
+    assert (shown.path / "settings").read_text() == f"plan {own.get('GOGC', '')}\nshow {used}\n"
 
 
 def test_a_plan_saved_to_dev_null(noisy):
@@ -236,34 +243,34 @@ def test_a_closed_descriptor(noisy, closed):
     assert (wrapped.returncode, wrapped.stdout, wrapped.stderr) == (bare.returncode, bare.stdout, bare.stderr)
 
 
-def test_show_json_runs_only_for_noise_a_rule_or_a_report(noisy):
+def test_show_json_runs_only_for_noise_a_rule_or_a_report(shown):
     def commands(**env):
-        recorder = Recorder(noisy)
-        assert noisy.tfwrap("plan", env=env).returncode == 0
+        recorder = Recorder(shown)
+        assert shown.tfwrap("plan", env=env).returncode == 0
         return recorder.commands
 
     assert commands() == ["plan", "show"]
-    noisy.write("main.tf", 'resource "terraform_data" "a" {\n  input = "plain"\n}\n')
-    noisy.must("apply", "-auto-approve")
+    shown.write("main.tf", 'resource "terraform_data" "a" {\n  input = "plain"\n}\n')
+    shown.must("apply", "-auto-approve")
     assert commands() == ["plan"]
-    noisy.write("main.tf", 'resource "terraform_data" "a" {\n  input = "edited"\n}\n')
+    shown.write("main.tf", 'resource "terraform_data" "a" {\n  input = "edited"\n}\n')
     assert commands() == ["plan"]
     assert commands(TFWRAP_REPORT="report.json") == ["plan", "show"]
-    noisy.write(".tfwrap.toml", '[[allow]]\nresource = "terraform_data"\nattribute = "input"\n')
+    shown.write(".tfwrap.toml", '[[allow]]\nresource = "terraform_data"\nattribute = "input"\n')
     assert commands() == ["plan", "show"]
 
 
-def test_the_spinner_leaves_nothing_on_the_screen(noisy):
+def test_the_spinner_leaves_nothing_on_the_screen(shown):
     def screen(printed):
         terminal = pyte.Screen(MERGED_TERMINAL.width, 80)
         pyte.Stream(terminal).feed(printed)
         return terminal.display, terminal.cursor.hidden
 
-    expected = noisy.tfwrap("plan", env={"TF_IN_AUTOMATION": "1"}).stdout.replace("\n", "\r\n")
-    Recorder(noisy, on_show_json("until [ -e go ]; do sleep 0.02; done"))
-    with start([TFWRAP, "plan"], noisy, MERGED_TERMINAL, {"TF_IN_AUTOMATION": "1"}) as running:
+    expected = shown.tfwrap("plan", env={"TF_IN_AUTOMATION": "1"}).stdout.replace("\n", "\r\n")
+    Recorder(shown, on_show_json("until [ -e go ]; do sleep 0.02; done"))
+    with start([TFWRAP, "plan"], shown, MERGED_TERMINAL, {"TF_IN_AUTOMATION": "1"}) as running:
         running.expect("tfwrap is reading the plan")
-        (noisy.path / "go").touch()
+        (shown.path / "go").touch()
         lines, cursor_hidden = screen(running.finish().stdout)
     assert not cursor_hidden
     assert len([line for line in lines if not line.strip()]) == len(
@@ -273,10 +280,10 @@ def test_the_spinner_leaves_nothing_on_the_screen(noisy):
 
 
 @pytest.mark.parametrize("streams", [PIPE, TERMINAL], ids=str)
-def test_no_spinner_where_a_stream_is_redirected(noisy, streams):
-    Recorder(noisy, on_show_json("touch showing; sleep 1"))  # well past the spinner's delay
-    with start([TFWRAP, "plan", "-no-color"], noisy, streams) as running:
-        wait_until((noisy.path / "showing").exists)
+def test_no_spinner_where_a_stream_is_redirected(shown, streams):
+    Recorder(shown, on_show_json("touch showing; sleep 1"))  # well past the spinner's delay
+    with start([TFWRAP, "plan", "-no-color"], shown, streams) as running:
+        wait_until((shown.path / "showing").exists)
         ending = running.finish()
     assert ending.stderr == ""
     assert "\x1b" not in ending.stdout
