@@ -167,3 +167,13 @@ def test_each_block_count_and_output_of_the_text_needs_something_hidden(text, hi
     (drift,) = read_plan(plan(resource_drift=[resource(*sides)])).drift
     named = dict(zip(("update", "read", "output", "drift"), (*changes.changes, *changes.outputs, drift), strict=True))
     assert accounts_for_text(text, [named[name] for name in hidden.split()]) is expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [(None, "", True), ("", None, True), ("a", "", False), (None, "a", False), (0, None, False), (None, False, False)],
+)
+def test_a_knock_on_may_swap_null_and_the_empty_string_and_nothing_else(old, new, expected):
+    before, after = {"spec": [{"mode": old}], "version": "1"}, {"spec": [{"mode": new}], "version": UNKNOWN}
+    values = judgement_of(plan(resource(before, after))).plan.changes[0].values
+    assert differs_only_by_unknowns(values.before, values.after, []) is expected

@@ -101,10 +101,14 @@ def _could_be(old: Any, new: Any, *, loose: bool) -> bool:
     """A list with an unknown may be a set, whose order then changes. There, `loose` lets a zero value turn null."""
     if new is _UNKNOWN or old is _READ_ONLY or old == new or (loose and new is None and not old):
         return True
+    if (old, new) in ((None, ""), ("", None)):  # A legacy provider swaps these in any resource that it updates.
+        return True
     if isinstance(old, dict) and isinstance(new, dict):
         return old.keys() == new.keys() and all(_could_be(old[name], new[name], loose=loose) for name in old)
-    if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and _holds_unknown(new)):
+    if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new)):
         return False
+    if not _holds_unknown(new):
+        return all(_could_be(*pair, loose=False) for pair in zip(old, new, strict=True))
     rest = old.copy()
     for item in sorted(new, key=_holds_unknown):
         found = next((at for at, other in enumerate(rest) if _could_be(other, item, loose=True)), None)
