@@ -19,6 +19,7 @@ PARTS = {
     "aws": aws.aws,
     "scale": scale.scale,
     "review": review.review,
+    "brief": review.brief,
     "units": review.units,
     "shifts": shifts.shifts,
     "lists": lists.lists,

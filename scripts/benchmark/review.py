@@ -12,6 +12,8 @@ from typing import Any
 from scripts.benchmark.measure import Result, compared, execute, medians
 from tests.support.corpus import plan_of
 from tests.support.lab import RULE
+from tests.support.plans import plan as built_plan
+from tests.support.plans import resource
 from tests.support.project import ROOT, TFWRAP
 
 RESOURCES = 10_000
@@ -38,6 +40,21 @@ def review(folder: Path) -> Iterator[Result]:
         yield compared(f"{work}: time", wrapped, bare, 5)
         bare, wrapped = _peak_mebibytes(load, folder), _peak_mebibytes(command, folder)
         yield Result(f"{work}: memory", wrapped / bare, 2, f"{wrapped:.0f} MiB / {bare:.0f} MiB")
+
+
+def brief(folder: Path) -> Iterator[Result]:
+    """Half the resources share one change, and each of the others has its own. Ten times the size is linear at 10."""
+    sizes = RESOURCES // 10, RESOURCES
+    for size in sizes:
+        afters = ({"tags": {"team": "b"}, "size": number % 2 * number} for number in range(size))
+        changes = (
+            resource({"tags": {"team": "a"}, "size": 0}, new, f"demo_thing.a[{n}]") for n, new in enumerate(afters)
+        )
+        (folder / f"{size}.json").write_text(json.dumps(built_plan(*changes)))
+    for form in ("text", "markdown"):
+        commands = ([TFWRAP, "review", f"{size}.json", f"--format={form}"] for size in sizes)
+        few, many = medians(3, *(partial(execute, command, folder, {"TFWRAP_VIEW": "brief"}) for command in commands))
+        yield compared(f"The brief view of {RESOURCES:,} resources / {sizes[0]:,}, as {form}", many, few, 12)
 
 
 def units(folder: Path) -> Iterator[Result]:

@@ -143,7 +143,8 @@ def test_what_only_terraforms_text_masks_stays_masked():
 
 Plan: 0 to add, 1 to change, 0 to destroy.
 """
-    sides = ({"login": [{"key": Marked(f"key-{word}"), "password": f"hunter-{word}"}]} for word in ("old", "new"))
+    marked = {"key": None, "password": Marked("elsewhere")}
+    sides = ({"login": [{"key": Marked(f"key-{w}"), "password": f"hunter-{w}"}, marked]} for w in ("old", "new"))
     judgement = judgement_of(plan(resource(*sides)), text=text)
     markdown = markdown_report(judgement.report, judgement.text)
     assert "password = (sensitive value)" in markdown

@@ -54,7 +54,7 @@ EDITS = {
 def random_changes(dice):
     """The action and the new values of each address."""
     recipes = [{name: f"w{dice.randrange(3)}x" for name in dice.sample(list(EDITS), dice.randint(1, 4))} for _ in "ab"]
-    changes, addresses = {}, dice.sample(ADDRESSES, 2)
+    changes, addresses = {}, dice.sample(ADDRESSES, dice.randint(1, 2))
     for number in range(dice.randint(1, 60)):
         recipe, new = dict(dice.choice(recipes)), copy.deepcopy(OLD)
         if dice.random() < 0.15:
@@ -111,7 +111,7 @@ def test_nothing_is_lost_merged_or_leaked(seed):
 
 def test_the_random_plans_hold_groups_of_every_notation():
     texts = ""
-    for seed in range(30):
+    for seed in range(60):
         updates = [
             (a, new) for a, (actions, new) in random_changes(random.Random(seed)).items() if actions == ["update"]
         ]

@@ -5,10 +5,9 @@ from markdown_it import MarkdownIt
 
 import tfwrap
 from tests.support.plans import UNKNOWN, Marked, plan, report_of, resource, rule
-from tfwrap.render.combined import combined_markdown
+from tfwrap.render.combined import combined_markdown, unit_report
 from tfwrap.render.cutting import LIMIT, without_context
 from tfwrap.render.markdown import markdown_report
-from tfwrap.render.unit_report import unit_report
 from tfwrap.report.units import Combined
 
 REORDER = {"items": ["a", "b"]}, {"items": ["b", "a"]}

@@ -1,4 +1,4 @@
-"""Each change in view as lines. The terminal and Markdown both show exactly these."""
+"""Each change in view as lines. Markdown shows the same as the terminal's brief view."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from tfwrap.render.style import Style, quote
 from tfwrap.render.values import BODY, Notation, ValuePainter, labels
 from tfwrap.report.model import Citation, Item, Report, Verdict
 
+Scrubber = Callable[[str], str]  # takes the plan's secrets out of one of Terraform's lines
 _ACTIONS = {
     "create": ("+", "will be created"),
     "update": ("~", "will be updated in-place"),
@@ -39,19 +40,10 @@ class Drawing:
 
 
 class Blocks:
-    """Draws from Terraform's own text where there is one. `citations` are those that the notes number, in order.
-
-    `scrubbed` takes the plan's secrets out of a line.
-    """
+    """Draws from Terraform's own text where there is one. `citations` are those that the notes number, in order."""
 
     def __init__(
-        self,
-        report: Report,
-        text: PlanText | None,
-        style: Style,
-        *,
-        compact: bool = False,
-        scrubbed: Callable[[str], str] = str,
+        self, report: Report, text: PlanText | None, style: Style, scrubbed: Scrubber = str, *, compact: bool = False
     ) -> None:
         self.citations: dict[Citation, int] = {}
         self.moves_beside_changes = False
@@ -92,11 +84,8 @@ class Blocks:
     def _annotate(self, item: Item, text: PlanText, block: TextBlock) -> list[Patch]:
         patches = [Patch(block.start, block.start, self._note_lines(notes))] if (notes := cause_note(item)) else []
         if self._brief and block.part is Part.ACTION and (body := self._brief_body(item, text, block)):
-            return [
-                *patches,
-                Patch(block.opener, block.opener, self._notes(item)),
-                Patch(block.opener + 1, block.closer, body),
-            ]
+            patches.append(Patch(block.opener, block.opener, self._notes(item)))
+            return [*patches, Patch(block.opener + 1, block.closer, body)]
         if not (spliced := self._splice(item, text, block)):
             return patches
         patches += [Patch(block.opener, block.opener, self._notes(item)), *spliced.patches]
@@ -114,13 +103,8 @@ class Blocks:
         return []
 
     def _annotate_output(self, item: Item, entry: TextEntry) -> list[Patch]:
-        if (
-            self._brief
-            and entry.symbol == "~"
-            and item.diff
-            and can_redraw(item.diff, [entry])
-            and entry.end > entry.start + 1
-        ):
+        is_long_edit = entry.symbol == "~" and entry.end > entry.start + 1
+        if self._brief and is_long_edit and item.diff and can_redraw(item.diff, [entry]):
             return [Patch(entry.start, entry.end, self._draw_output(item, entry.label))]
         notes = self._note_lines(cause_note(item))
         if not (spliced := self._splice(item, self._text, entry)):
@@ -132,7 +116,7 @@ class Blocks:
         if item.verdict is Verdict.CHANGED or not item.diff or not text:
             return None
         entries = body_entries(text, where) if isinstance(where, TextBlock) else [where]
-        spliced = splice(item.diff, entries, self._style, compact=self._compact)
+        spliced = splice(item.diff, entries, self._style)
         return spliced if spliced.patches or item.known_bugs or any(found.moved for found in item.lists) else None
 
     def _draw(self, item: Item, *, is_drift: bool) -> list[str]:
@@ -172,19 +156,14 @@ class Blocks:
 
     def _draw_output(self, item: Item, label: str) -> list[str]:
         diff = item.diff.fields.get(item.address) if item.diff else None
-        lines = (
-            self._painter(item, Notation()).change(INDENT, label, diff)
-            if diff
-            else [self._style.line(INDENT, "~", label + "null")]
-        )
+        painter = self._painter(item, Notation())
+        lines = painter.change(INDENT, label, diff) if diff else [self._style.line(INDENT, "~", label + "null")]
         return [*self._note_lines(cause_note(item)), *self._notes(item), *lines]
 
     def _painter(self, item: Item, syntax: Notation) -> ChangePainter:
-        return (
-            BriefPainter(item, self._style, syntax, compact=self._compact)
-            if self._brief
-            else ChangePainter(self._style, syntax)
-        )
+        if self._brief:
+            return BriefPainter(item, self._style, syntax, compact=self._compact)
+        return ChangePainter(self._style, syntax)
 
     def _notes(self, item: Item) -> list[str]:
         """The notes, with the number of each citation behind the first."""

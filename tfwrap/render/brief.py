@@ -68,14 +68,12 @@ class BriefPainter(ChangePainter):
     def _same_lines(self, column: int, lines: list[str], *, is_first: bool, is_last: bool) -> list[str]:
         """Lines that are equal only under their masks may differ, so they stay in view."""
         far = range(0 if is_first else CONTEXT, len(lines) - (0 if is_last else CONTEXT))
-        drawn = []
+        drawn, line = [], self._values.heredoc_line
         for skipped, run in groupby(range(len(lines)), lambda at: at in far and SENSITIVE not in lines[at]):
             if skipped:
                 drawn += self._style.comment(column, f"{count(len(list(run)), 'unchanged line')} hidden")
             else:
-                drawn += [
-                    self._values.heredoc_line(column, "~" if SENSITIVE in lines[at] else " ", lines[at]) for at in run
-                ]
+                drawn += [line(column, "~" if SENSITIVE in lines[at] else " ", lines[at]) for at in run]
         return drawn
 
 
@@ -89,13 +87,10 @@ def short_body(item: Item, lines: list[str], style: Style) -> list[str]:
     unknown = [entry for entry in top if entry.head.endswith(f" {UNKNOWN}") and entry.name]
     shorter: dict[int, str] = {entry.start: "" for entry in unknown}
     for entry in _flat_collections(top):
-        items = ", ".join(
-            re.sub(r'^("[^"]*"|\S+) +=', r"\1 =", child.head.removesuffix(",")) for child in entry.children
-        )
-        if entry.column + len(text := entry.head + items + plain[entry.end - 1].strip()) <= BRIEF_WIDTH:
-            shorter |= dict.fromkeys(range(entry.start, entry.end), "") | {
-                entry.start: style.line(entry.column, "+", text)
-            }
+        items = (re.sub(r'^("[^"]*"|\S+) +=', r"\1 =", child.head.removesuffix(",")) for child in entry.children)
+        if entry.column + len(text := entry.head + ", ".join(items) + plain[entry.end - 1].strip()) <= BRIEF_WIDTH:
+            shorter |= dict.fromkeys(range(entry.start, entry.end), "")
+            shorter[entry.start] = style.line(entry.column, "+", text)
     kept = [shorter.get(at, line) for at, line in enumerate(lines)]
     return [*filter(None, kept), *_unknown_lines([str(entry.name) for entry in unknown], "+", style)]
 
@@ -110,6 +105,10 @@ def _flat_collections(siblings: list[TextEntry]) -> Iterator[TextEntry]:
 
 def _unknown_lines(names: list[str], symbol: str, style: Style) -> list[str]:
     return style.comment(BODY, f"known after apply: {', '.join(names)}", symbol) if names else []
+
+
+def turns_unknown(diff: Diff | None) -> bool:
+    return isinstance(diff, Edit) and isinstance(diff.after, Unknown)
 
 
 def is_computed(diff: Diff) -> bool:
@@ -147,10 +146,8 @@ def _nodes_at(diff: Diff | None, path: FieldPath) -> Iterator[Diff]:
 def can_redraw(diff: ObjectDiff, printed: list[TextEntry]) -> bool:
     """Whether the difference holds every attribute that Terraform's lines change, and masks all that they mask."""
     changed = [entry for entry in printed if entry.symbol != " "]
-    sides: list[Value] = [diff.before, diff.after]
-    return all(entry.name in diff.fields for entry in changed) and all(
-        _is_masked(sides, path) for path in _masked_paths(changed, ())
-    )
+    masked = (_is_masked([diff.before, diff.after], path) for path in _masked_paths(changed, ()))
+    return all(entry.name in diff.fields for entry in changed) and all(masked)
 
 
 def _masked_paths(siblings: list[TextEntry], path: FieldPath) -> Iterator[FieldPath]:
@@ -161,8 +158,9 @@ def _masked_paths(siblings: list[TextEntry], path: FieldPath) -> Iterator[FieldP
 
 
 def _is_masked(value: Value, path: FieldPath) -> bool:
-    if isinstance(value, list):
-        return any(_is_masked(item, path) for item in value)
+    """Whether nothing that could be printed stands at the path, in any element."""
+    if isinstance(value, (list, Document)):
+        return all(_is_masked(item, path) for item in (value if isinstance(value, list) else [value.value]))
     if isinstance(value, dict):
         return bool(path) and _is_masked(value.get(path[0]), path[1:])
-    return _is_masked(value.value, path) if isinstance(value, Document) else isinstance(value, Secret)
+    return value is None or isinstance(value, (Secret, Unknown))

@@ -1,15 +1,24 @@
-"""One report for many units, as text, as JSON and as one pull-request comment."""
+"""The reports of units: each one's own, which outlives its plan, and one for many as text, JSON or Markdown."""
 
 import json
 import re
 from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from tfwrap.errors import printable
 from tfwrap.plantext import COLOUR
-from tfwrap.render.cutting import LIMIT, fitted, size_of, without_context
+from tfwrap.plantext.diagnostics import Diagnostic
+from tfwrap.plantext.text import PlanText
+from tfwrap.render.blocks import Scrubber
+from tfwrap.render.cutting import LIMIT, fitted, shortened, size_of, without_context
+from tfwrap.render.json_report import json_fields
+from tfwrap.render.markdown import FRAME, markdown_report
 from tfwrap.render.markdown_text import code, fenced, table_row
-from tfwrap.render.style import Style, count, table_lines
+from tfwrap.render.style import PLAIN, Style, count, table_lines
+from tfwrap.render.terminal import draw_report
+from tfwrap.report.model import Report
 from tfwrap.report.units import COUNTS, REPORT_VERSION, Combined, State, UnitReport
 
 COMBINED_FRAME = 1_500  # kept back for the headline, the count of what was cut, and a recipe's own lines
@@ -20,6 +29,31 @@ STATES = {
     State.CLEAN: "without changes",
 }
 _RESULTS = {State.CHANGES: "changes", State.FAILED: "FAILED", State.HIDDEN: "all hidden", State.CLEAN: "no changes"}
+
+
+def unit_report(
+    report: Report, text: PlanText | None, forms: Collection[str], style: Style = PLAIN, scrubbed: Scrubber = str
+) -> UnitReport:
+    """`forms` names the drawings that are wanted: "text", "markdown" or both."""
+    drawn = ""
+    if "text" in forms:
+        drawn = "\n".join([draw_report(report, style), *("\n".join(_lines(d)) + "\n" for d in report.diagnostics)])
+    markdown = markdown_report(report, text, scrubbed) if "markdown" in forms else ""
+    return UnitReport(report.unit, json_fields(report), drawn, markdown)
+
+
+def failed_unit(name: str, reason: str, diagnostics: Sequence[Diagnostic] = ()) -> UnitReport:
+    """Its JSON has no `resources`, so that no reader takes it for an empty plan."""
+    fields = {"version": REPORT_VERSION, "name": name, "error": reason, "diagnostics": list(map(asdict, diagnostics))}
+    blocks = [_lines(found) for found in sorted(diagnostics, key=lambda found: found.severity)]
+    text = "\n\n".join([printable(reason), *map("\n".join, blocks)])
+    parts = ["### tfwrap has no report for this plan", f"Unit: {code(name)}", code(reason)]
+    markdown = "\n\n".join([*parts, *(fenced(lines, "text") for lines in blocks)])
+    return UnitReport(name, fields, text + "\n", shortened(markdown, LIMIT - FRAME) + "\n")
+
+
+def _lines(diagnostic: Diagnostic) -> list[str]:
+    return [printable(line.expandtabs()) for line in diagnostic.text.split("\n")]
 
 
 def combined_headline(combined: Combined) -> str:
@@ -34,9 +68,8 @@ def table(combined: Combined) -> list[list[str]]:
     rows = [["unit", "result", *columns]]
     for unit in combined.units:
         result = _RESULTS[unit.state] + (f", {count(unit.warnings, 'warning')}" if unit.warnings else "")
-        rows.append(
-            [printable(unit.name), result, *("" if "error" in unit.fields else str(unit.counts[c]) for c in columns)]
-        )
+        counts = ("" if "error" in unit.fields else str(unit.counts[name]) for name in columns)
+        rows.append([printable(unit.name), result, *counts])
     return rows
 
 
@@ -64,11 +97,9 @@ def combined_text(combined: Combined, style: Style) -> str:
         body = without_all_clear(unit.text) or "\n".join(outline(unit))
         sections.append(f"{style.bold(f'── {printable(unit.name)} ──')}\n\n{body}")
     headings, *rows = table(combined)
-    lines = [line[1:] for line in table_lines(headings, rows, numbers=len(headings) - 2)]
-    return (
-        "\n\n".join([*sections, "\n".join([style.bold(lines[0]), *lines[1:]]), style.bold(combined_headline(combined))])
-        + "\n"
-    )
+    first, *rest = (line[1:] for line in table_lines(headings, rows, numbers=len(headings) - 2))
+    sections += ["\n".join([style.bold(first), *rest]), style.bold(combined_headline(combined))]
+    return "\n\n".join(sections) + "\n"
 
 
 def combined_json(combined: Combined, **more: Any) -> str:

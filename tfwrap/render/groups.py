@@ -10,7 +10,7 @@ from tfwrap.address import INSTANCE_KEY
 from tfwrap.errors import printable
 from tfwrap.plantext import COLOUR
 from tfwrap.render.blocks import Blocks, Drawing
-from tfwrap.render.brief import BRIEF_WIDTH, MASK, is_computed, signature
+from tfwrap.render.brief import BRIEF_WIDTH, MASK, is_computed, signature, turns_unknown
 from tfwrap.render.changes import is_visible
 from tfwrap.render.style import PLAIN, Style, count, listing, quote, wrap
 from tfwrap.report.model import Item
@@ -34,25 +34,25 @@ class Group:
     @property
     def rank(self) -> tuple[int, bool, bool, int]:
         """What destroys comes first, and a cause before what follows from it. An exception stands above its rule."""
-        urgency = next((at for at, step in enumerate(_STEPS) if step in self.item.steps), len(_STEPS))
-        return urgency, not urgency and bool(self.item.follows_from), self.item.action != "replace", len(self.items)
+        item = self.item
+        urgency = next((at for at, step in enumerate(_STEPS) if step in item.steps), len(_STEPS))
+        fields = item.diff.fields if item.diff else {}
+        follows = bool(item.follows_from) or any(turns_unknown(fields.get(path[0])) for path in item.forced_by)
+        return urgency, follows and not urgency, item.action != "replace", len(self.items)
 
     def drawn(self, style: Style) -> list[str]:
         if len(self.items) == 1:
             return self.lines
-        above, phrase, remarks, body = _parts(self.item, self.lines)
-        kinds, names = ({getattr(item, part) for item in self.items} for part in ("type", "name"))
+        above, phrase, remarks, (opener, *rest) = _parts(self.item, self.lines)
+        kinds, names = {item.type for item in self.items}, {item.name for item in self.items}
         labels = " ".join(quote(found.pop() if len(found) == 1 else "*") for found in (kinds, names))
-        opener, *rest = body
+        opener = opener.partition('"')[0] + labels
         return [
             *above,
             style.bold(f"  # {len(self.items)} resources") + f"{phrase}:",
             *("  #   " + style.bold(line) for line in _filled(self.names(), BRIEF_WIDTH - 6)),
             *_for_any_key(remarks),
-            opener.partition('"')[0]
-            + labels
-            + (" { ... }" if self.item.action == "delete" else opener.rpartition('"')[2]),
-            *(() if self.item.action == "delete" else rest),
+            *([opener + " { ... }"] if self.item.action == "delete" else [opener + " {", *rest]),
         ]
 
     def names(self) -> list[str]:
@@ -67,11 +67,8 @@ class Group:
                 shared.setdefault(best[:2], []).append(best[2])
             else:
                 shared[address, ""] = []
-        return [
-            word
-            for (start, end), keys in shared.items()
-            for word in (f"{start}[{chr(10).join(_ranges(keys))}]{end}" if keys else start).split("\n")
-        ]
+        names = (start + _ranges(keys) + end for (start, end), keys in shared.items())
+        return "\n".join(names).split("\n")
 
     def row(self) -> tuple[str, str, str]:
         """The action, who it is done to, and what changes or what forces it."""
@@ -111,11 +108,8 @@ def change_list(groups: list[Group], style: Style) -> list[str]:
         action, who, details = group.row()
         start = f"  {(style.warning if 'delete' in group.item.steps else str)(action.ljust(7))} {who}"
         fits = len(who + details) <= BRIEF_WIDTH - 13
-        lines += (
-            [start + f" ({details})" * bool(details)]
-            if fits or not details
-            else [start, *(" " * 12 + line for line in wrap(details, BRIEF_WIDTH - 12))]
-        )
+        lines.append(f"{start} ({details})" if details and fits else start)
+        lines += [" " * 12 + line for line in wrap(details, BRIEF_WIDTH - 12) if not fits]
     return [style.bold("Changes in brief:"), *lines] if lines else []
 
 
@@ -126,7 +120,8 @@ def _key(item: Item, lines: list[str]) -> object:
         return None
     alike = item.steps, item.may_be_noise, item.only_noise, item.follows_from, phrase, *above, *_for_any_key(remarks)
     if item.action == "delete":
-        return alike, item.type, item.name, *body[1:][-1:]
+        triggers_action = "    }" in body[:-1]
+        return None if triggers_action else (alike, item.type, item.name)
     edits = signature(item.diff) if item.diff else item.type
     return (alike, edits, *body[1:]) if edits and body[1:] and not any(map(MASK.search, body)) else None
 
@@ -148,14 +143,15 @@ def _for_any_key(remarks: list[str]) -> list[str]:
     return [re.sub(INSTANCE_KEY, "[*]", remark) if "(because" in remark else remark for remark in remarks]
 
 
-def _ranges(keys: list[str]) -> list[str]:
+def _ranges(keys: list[str]) -> str:
+    """The keys in brackets, with a line for each run of indexes."""
     runs: list[list[str]] = []
     for key in keys:
         if runs and key.isdigit() and runs[-1][-1] == str(int(key) - 1):
             runs[-1][1:] = [key]
         else:
             runs.append([key])
-    return list(map("-".join, runs))
+    return "[" + "\n".join(map("-".join, runs)) + "]" if runs else ""
 
 
 def _filled(words: list[str], width: int) -> list[str]:

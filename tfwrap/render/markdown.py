@@ -1,12 +1,12 @@
 """A pull-request comment: a table, the real changes, the noise folded, then what was hidden and why."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tfwrap.errors import printable
 from tfwrap.plantext.text import OUTPUTS_TITLE, PlanText
-from tfwrap.render.blocks import Blocks
+from tfwrap.render.blocks import Blocks, Scrubber
 from tfwrap.render.cutting import LIMIT, fitted, size_of, without_context
 from tfwrap.render.groups import Group, groups_of
 from tfwrap.render.markdown_text import code, diff_lines, fenced, folded, link, table_row
@@ -21,19 +21,11 @@ FRAME = 1_000
 KEPT_SHARE = 8
 
 
-def markdown_report(
-    report: Report, text: PlanText | None = None, scrubbed: Callable[[str], str] = str, *, limit: int = LIMIT
-) -> str:
-    """At most `limit` bytes, in the brief view. Every cut is announced.
-
-    `text` is the one judged with, and `scrubbed` takes the plan's secrets out of its lines.
-    """
+def markdown_report(report: Report, text: PlanText | None = None, scrubbed: Scrubber = str, limit: int = LIMIT) -> str:
+    """At most `limit` bytes, in the brief view. Every cut is announced. `text` is the one judged with."""
     report = replace(report, brief=True)
-    whole = _Page(report, Blocks(report, text, PLAIN, scrubbed=scrubbed), limit, squeezed=False).draw()
-    return (
-        whole
-        or _Page(report, Blocks(report, text, PLAIN, compact=True, scrubbed=scrubbed), limit, squeezed=True).draw()
-    )
+    whole = _Page(report, Blocks(report, text, PLAIN, scrubbed), limit, squeezed=False).draw()
+    return whole or _Page(report, Blocks(report, text, PLAIN, scrubbed, compact=True), limit, squeezed=True).draw()
 
 
 class _Page:
@@ -66,17 +58,15 @@ class _Page:
         drifted, noisy = self._diffs(drift, "drifted resource"), self._diffs(noise, "reorder")
         shifts = self._within(kept, _shifts(report), "note")
         notes = self._within(kept, map(_footnote, blocks.citations, blocks.citations.values()), "note")
-        if self._cut and not self._squeezed:
+        if self._cut.total() and not self._squeezed:
             return ""
 
         title, *remarks = headline(report, PLAIN)
         parts = [f"### {title}", *remarks, *[f"Unit: {code(report.unit)}"] * bool(report.unit)]
         if self._squeezed:
-            cut = (
-                ", ".join(count(number, noun) for noun, number in self._cut.items())
-                or "unchanged lines and the lines of moves"
-            )
-            parts.append(f"**Cut to fit GitHub's size limit: {cut}.** Read the full plan before you approve.")
+            cut = ", ".join(count(number, noun) for noun, number in self._cut.items() if number) or "unchanged lines"
+            advice = "Unchanged lines and moves go first. Read the full plan before you approve."
+            parts.append(f"**Cut to fit GitHub's size limit: {cut}.** {advice}")
         table = "\n".join(["| action | resource | what |", "| --- | --- | --- |", *rows]) if rows else ""
         parts += [table, *shifts, *changes, *diagnostics]
         if drift and report.refresh_only:
@@ -101,12 +91,8 @@ class _Page:
         whole = list(pieces)
         kept = fitted(whole, min(share, self._room))
         self._room -= sum(map(size_of, kept))
-        self._cut += Counter(
-            {
-                noun: sum(sizes[len(kept) :]) if sizes else len(whole) - len(kept),
-                "long block": sum(short != piece for short, piece in zip(kept, whole, strict=False)),
-            }
-        )
+        self._cut[noun] += sum(sizes[len(kept) :]) if sizes else len(whole) - len(kept)
+        self._cut["long block"] += sum(short != piece for short, piece in zip(kept, whole, strict=False))
         return kept
 
     def _diagnostics(self) -> list[str]:
@@ -116,22 +102,16 @@ class _Page:
     def _hidden(self) -> Iterable[str]:
         """One piece for each hidden change. The first of a group brings the group's heading."""
         for group in hidden_groups(self._report):
-            heading = (
-                "- "
-                + ": ".join(
-                    [code(", ".join(group.places)) if group.places else "as a whole", *map(_cited, group.citations)]
-                )
-                + "\n"
-            )
+            places = code(", ".join(group.places)) if group.places else "as a whole"
+            heading = "- " + ": ".join([places, *map(_cited, group.citations)]) + "\n"
             yield from (heading * (number == 0) + f"  - {code(name)}" for number, name in enumerate(group.names))
             yield from (f"    - knock-on: {code(name)}" for name in group.knock_ons)
 
 
 def _row(group: Group) -> str:
     action, who, details = group.row()
-    return table_row(
-        [f"**{code(action)}**" if "delete" in group.item.steps else code(action), code(who), details and code(details)]
-    )
+    bold = "**" * ("delete" in group.item.steps)
+    return table_row([bold + code(action) + bold, code(who), details and code(details)])
 
 
 def _shifts(report: Report) -> Iterable[str]:

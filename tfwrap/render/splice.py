@@ -43,18 +43,18 @@ class Splice:
     folds: list[Patch] = field(default_factory=list)  # these take out the excused unknowns and the folded bugs
 
 
-def splice(diff: ObjectDiff, entries: list[TextEntry], style: Style, *, compact: bool) -> Splice:
-    splicer = _Splicer(entries, style, compact)
+def splice(diff: ObjectDiff, entries: list[TextEntry], style: Style) -> Splice:
+    splicer = _Splicer(entries, style)
     splicer.in_object(diff, entries)
     return splicer.result
 
 
 class _Splicer:
-    def __init__(self, entries: list[TextEntry], style: Style, compact: bool) -> None:
+    def __init__(self, entries: list[TextEntry], style: Style) -> None:
         self.result = Splice()
         self._style = style
         self._syntax = Notation.of(entries)
-        self._painter = ChangePainter(style, self._syntax, compact=compact)
+        self._painter = ChangePainter(style, self._syntax)
 
     def in_object(self, diff: ObjectDiff, entries: list[TextEntry]) -> None:
         by_name: dict[str | None, list[TextEntry]] = {}

@@ -88,16 +88,13 @@ def table_lines(headings: list[str], rows: list[list[str]], width: int = PIPE_WI
     from rich.table import Column, Table
     from rich.text import Text
 
-    first_number = len(headings) - numbers
-    columns = (
-        Column(h, overflow="fold", justify="left" if at < first_number else "right") for at, h in enumerate(headings)
-    )
-    table = Table(*columns, box=None, show_header=any(headings))
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, show_header=any(headings))
+    for column in table.columns[len(headings) - numbers :]:
+        column.justify = "right"
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    return [
-        "".join(piece.text for piece in line).rstrip() for line in Console(width=width).render_lines(table, pad=False)
-    ]
+    lines = Console(width=width).render_lines(table, pad=False)
+    return ["".join(piece.text for piece in line).rstrip() for line in lines]
 
 
 def terminal_style() -> Style:

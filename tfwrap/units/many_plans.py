@@ -11,8 +11,8 @@ from typing import Any
 
 from tfwrap.errors import TfwrapError, describe, warn
 from tfwrap.process.workdir import Workdir
+from tfwrap.render.combined import failed_unit, unit_report
 from tfwrap.render.style import Style
-from tfwrap.render.unit_report import failed_unit, unit_report
 from tfwrap.report.units import Combined, State, UnitReport, stored_unit
 from tfwrap.settings import named_files
 from tfwrap.units.inputs import open_plan

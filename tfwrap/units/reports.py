@@ -13,9 +13,8 @@ from pathlib import Path
 from tfwrap.errors import warn
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plantext.diagnostics import Diagnostic, read_diagnostics
-from tfwrap.render.combined import combined_json, combined_markdown
+from tfwrap.render.combined import combined_json, combined_markdown, failed_unit, unit_report
 from tfwrap.render.cutting import shortened
-from tfwrap.render.unit_report import failed_unit, unit_report
 from tfwrap.report.units import Combined, UnitReport
 from tfwrap.units.planned_state import planned_state
 from tfwrap.units.report_targets import ReportTargets
