@@ -200,10 +200,15 @@ def sorted_by_the_api(make_project, user, later=""):
             "",
             "the edit would also change check.p",
         ),
+        (
+            'resource "terraform_data" "p" { input = local.hosts }',
+            'resource "terraform_data" "p" { input = terraform_data.api.input }',
+            "the edit would also change terraform_data.p",
+        ),
     ],
-    ids=["unknown at first", "unknown in both plans", "a check"],
+    ids=["unknown at first", "unknown in both plans", "a check", "a copy"],
 )
-def test_another_use_of_the_list_that_no_change_shows_stops_the_edit(make_project, user, later, reason):
+def test_another_use_of_the_list_stops_the_edit(make_project, user, later, reason):
     project = sorted_by_the_api(make_project, user, later)
     before = contents(project)
     printed = fix(project, "--yes", status=1)

@@ -98,9 +98,8 @@ def arrange(
         users = users_of(root, [literal for _, orders in groups for literal in orders]) if groups else {}
     except SourceError as error:
         return [], [*refusals, *(Refusal(r, f"{error.reason}, which may use it too", located[r].place) for r in needs)]
-    return [
-        TextEdit(group, orders, dict(ChainMap(*map(users.__getitem__, orders)))) for group, orders in groups
-    ], refusals
+    edits = [TextEdit(group, orders, dict(ChainMap(*(users[moved] for moved in orders)))) for group, orders in groups]
+    return edits, refusals
 
 
 def _needs(found: Located, wanted: Sequence[int], forbidden: Callable[[Literal], str | None]) -> Needs:

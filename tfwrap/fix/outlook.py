@@ -82,12 +82,9 @@ class Outlook:
         return list(dict.fromkeys(found))
 
     def _unknown_spots(self) -> set[Effect]:
-        unknowns = {Unknown(Origin.CONFIGURATION), Unknown(Origin.UNSEEN)}
-        return {
-            spot
-            for spot, values in self.effects.items()
-            if any(isinstance(v, Unknown) and v in unknowns for v in walk(values))
-        }
+        """Those at which the configuration, and not the provider, leaves a value unknown."""
+        unknowns = Unknown(Origin.CONFIGURATION), Unknown(Origin.UNSEEN)
+        return {spot for spot, values in self.effects.items() if any(value in unknowns for value in walk(values))}
 
     def add(self, spot: Effect, planned: Value = None) -> None:
         self.effects.setdefault(spot, []).append(planned)
