@@ -76,6 +76,11 @@ def positions_in(address: str) -> Iterator[tuple[str, str, str]]:
             yield address[: key.start()], key[0], address[key.end() :]
 
 
+def with_index(key: str, index: int) -> str:
+    """A key that `positions_in` gives, with another index in it."""
+    return re.sub(r'\d+(?="?\]\Z)', str(index), key)
+
+
 def is_within(address: str, wanted: str | None) -> bool:
     """Whether `wanted` selects the address. None selects all, and a module selects everything in it.
 

@@ -26,14 +26,14 @@ def surveyed(stem):
 
 def corpus_case(name):
     shutil.copyfile(TESTS / "corpus" / name / "main.tf", "main.tf")
-    return list(surveyed(TESTS / "corpus" / name / "plan").reorders)
+    return list(surveyed(TESTS / "corpus" / name / "plan").targets)
 
 
 def test_the_aws_stack_gets_the_order_that_it_was_applied_with():
     shutil.copytree(TESTS / "support" / "aws_stack", ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
     install(network="modules/network", service="modules/service")
     before = Path("reorder.tfvars").read_text()
-    assert fixed(*surveyed(TESTS / "recorded" / "reorder").reorders, args=["-var-file=reorder.tfvars"]) == []
+    assert fixed(*surveyed(TESTS / "recorded" / "reorder").targets, args=["-var-file=reorder.tfvars"]) == []
     defaults = "".join(Path("variables.tf").read_text().split()).replace(",]", "]")
     changed = set(Path("reorder.tfvars").read_text().split("\n")) - set(before.split("\n"))
     values = {name.strip(): "".join(value.split()) for name, _, value in (line.partition("=") for line in changed)}

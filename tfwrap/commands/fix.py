@@ -1,6 +1,6 @@
 """`tfwrap fix`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import click
@@ -11,20 +11,21 @@ from tfwrap.config.modules import Files
 from tfwrap.config.variables import RootVariables
 from tfwrap.errors import TfwrapError, printable
 from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of, sources
-from tfwrap.fix.messages import explain
-from tfwrap.fix.outlook import Outlook, outlook_of
-from tfwrap.fix.permute import Orders
+from tfwrap.fix.messages import commands, explain
+from tfwrap.fix.moves import state_moves
+from tfwrap.fix.outlook import Instances, Outlook, outlook_of
 from tfwrap.fix.preview import preview
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.transaction import why_not_editable
 from tfwrap.fix.trial import Trial
-from tfwrap.process.arguments import EXCLUDING, TARGETING, read_once_file
-from tfwrap.process.queries import release
+from tfwrap.process.arguments import EXCLUDING, TARGETING, VARIABLES, read_once_file
+from tfwrap.process.queries import release, stored_state
 from tfwrap.process.terraform import Terraform, terraform_in
 from tfwrap.process.workdir import Workdir
+from tfwrap.render.shifts import MOVED_TITLE, moved_blocks
 from tfwrap.replan.side_plan import PlanningError, quiet_plan
 from tfwrap.units.rule_loading import load_rules
-from tfwrap.units.terragrunt import cache_of_unit
+from tfwrap.units.terragrunt import cache_around, cache_of_unit
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -56,18 +57,31 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         except PlanningError as error:
             click.echo(error.printed, err=True, nl=False)
             raise TfwrapError("planning failed, so nothing is fixed") from None
-        if not any(is_within(reorder.address, address) for reorder in first.reorders):
-            _say([f"The plan has no reorder{f' in {address}' if address else ''}."])
-            return 0
         binary = release(terraform)
+        has_shifts = any(isinstance(target, Instances) and target.lies_in(address) for target in first.targets)
+        state = stored_state(terraform, invocation.last("state"), invocation.words(VARIABLES)) if has_shifts else {}
     files = Files(workdir, is_tofu=bool(binary and binary.is_tofu))
     root = ModuleInstance.root(files, RootVariables(files, invocation.flags))
-    edits, refusals = arrange(root, first.reorders, address, partial(why_not_editable, workdir=workdir))
+    edits, refusals = arrange(root, first.targets, address, partial(why_not_editable, workdir=workdir))
+
+    def advise(refusals: list[Refusal], kept: list[TextEdit]) -> Iterator[list[str]]:
+        yield from explain(refusals, orders_of(kept))
+        if shifts := [refusal.target.shift for refusal in refusals if isinstance(refusal.target, Instances)]:
+            program = ["tofu" if binary and binary.is_tofu else "terraform", *terraform.with_chdir([])]
+            program = ["terragrunt", "run", "--"] if cache_around(workdir.path.resolve()) else program
+            yield commands([*program, "state", "mv", *invocation.words(["state"])], state_moves(shifts, state))
+        if renames := [r for r in first.report.renames if is_within(r.old, address) or is_within(r.new, address)]:
+            yield [MOVED_TITLE, *moved_blocks(renames)]
+
     if edits:
         _show(edits, files)
     if dry_run or not edits:
-        _explain(refusals, {})
-        return 0 if edits else 1
+        # Instances that shift along with the edited ones come right with them.
+        ended = [target for edit in edits for target in edit.targets if isinstance(target, Instances)]
+        left = [r for r in refusals if not any(instances.moves_like(r.target) for instances in ended)]
+        nothing = [f"The plan has no reorder{f' in {address}' if address else ''}."]
+        _say_apart([*advise(left, [])] or [nothing] * (not edits))
+        return 0 if edits or not refusals else 1
     if not yes and not click.confirm("Write this, and plan again to check it?"):
         _say(["Nothing was written."])
         return 1
@@ -78,14 +92,13 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         trial.run(edits)
         for source in set(formatted).intersection(sources(trial.kept)):  # Comments may have to be aligned anew.
             terraform.capture(["fmt", str(source.path)])
-    _say(dict.fromkeys(f"Fixed {reorder}" for edit in trial.kept for reorder in edit.reorders))
-    _explain(trial.refusals, orders_of(trial.kept), apart=bool(trial.kept))
-    _say(["", trial.outcome])
+    fixed = list(dict.fromkeys(f"Fixed {target}" for edit in trial.kept for target in edit.targets))
+    _say_apart([fixed, *advise(trial.refusals, trial.kept), [trial.outcome]])
     return 0 if trial.kept else 1
 
 
 def _show(edits: list[TextEdit], files: Files) -> None:
-    names = dict.fromkeys(f"  {reorder}" for edit in edits for reorder in edit.reorders)
+    names = dict.fromkeys(f"  {target}" for edit in edits for target in edit.targets)
     _say([f"This edit puts {'these lists' if len(names) > 1 else 'this list'} in the API's order:", *names, ""])
     for line in preview(edits, files.attribute_names()):
         click.secho(line, fg=_COLOURS.get(line[0]))
@@ -94,9 +107,9 @@ def _show(edits: list[TextEdit], files: Files) -> None:
     _say(["", heading, *dict.fromkeys(users), ""] if users else [""])
 
 
-def _explain(refusals: list[Refusal], written: Orders, *, apart: bool = False) -> None:
-    for number, paragraph in enumerate(explain(refusals, written)):
-        _say([""] * (apart or number > 0) + paragraph)
+def _say_apart(paragraphs: Iterable[list[str]]) -> None:
+    for number, paragraph in enumerate(filter(None, paragraphs)):
+        _say([""] * (number > 0) + paragraph)
 
 
 def _say(lines: Iterable[str]) -> None:

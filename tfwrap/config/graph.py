@@ -73,7 +73,7 @@ class Graph:
             for name in places.keys() - {"count", "for_each", "depends_on"}:
                 behind: Collection[Node] = [Node((), WATCHED, str(at)) for at in range(len(self._watched))]
                 with suppress(SourceError):  # An expression that cannot be read may use any of them.
-                    behind = self._behind(self.references(calls, _written(block.body, [name]), block), len(calls))
+                    behind = self._behind(self.references(calls, written_in(block.body, [name]), block), len(calls))
                 yield Node(calls, ".".join(header).removeprefix("resource."), name), places[name], behind
 
     def _behind(self, targets: Iterable[Node], start: int) -> dict[Node, int]:
@@ -136,7 +136,7 @@ class Graph:
             output = _member(call, rest)
             is_output = ("output", output) in self.module((*calls, name)).blocks
             yield Node((*calls, name), f"output.{output}") if is_output else Node(calls, f"module.{name}")
-            yield from self.references(calls, _written(call.body, ("count", "for_each")), None)
+            yield from self.references(calls, written_in(call.body, ("count", "for_each")), None)
         elif root not in ("output", "variable", "module", "locals"):
             name, rest = (f"{name}.{rest[0]}", rest[1:]) if root in ("data", "ephemeral") and rest else (name, rest)
             if block := self._declaration(Node(calls, f"{root}.{name}")):
@@ -149,10 +149,10 @@ class Graph:
             yield from self.references(calls, [module.locals[name]], None)
         elif kind == "var":
             declared = module.blocks.get(("variable", name))
-            yield from self.references(calls, _written(declared.body) if declared else (), None)
-            yield from self.references(calls[:-1], _written(call.body, [name]) if call else (), call)
+            yield from self.references(calls, written_in(declared.body) if declared else (), None)
+            yield from self.references(calls[:-1], written_in(call.body, [name]) if call else (), call)
         elif kind == "(call)" and call:
-            yield from self.references(calls[:-1], _written(call.body, ("count", "for_each", "depends_on")), None)
+            yield from self.references(calls[:-1], written_in(call.body, ("count", "for_each", "depends_on")), None)
             yield Node(calls[:-1], node.name)
         elif kind == "module":  # The whole of a module, as `depends_on` names it.
             yield Node(inner := (*calls, name), "(call)")
@@ -163,7 +163,7 @@ class Graph:
         elif kind == "provider":  # Whichever alias is used, it is one of this type here or in a calling module.
             blocks = (block for block in module.written if block.type == "provider" and block.labels)
             for block in (block for block in blocks if _provider_type(module, block.labels[0]) == name):
-                yield from self.references(calls, _written(block.body), None)
+                yield from self.references(calls, written_in(block.body), None)
             yield from [Node(calls[:-1], node.name)] * bool(calls)
         elif kind in ("output", "ephemeral"):
             yield from self._from_block(node, [""] if kind == "output" else None)
@@ -171,12 +171,12 @@ class Graph:
     def _from_block(self, node: Node, fields: Collection[str] | None) -> Iterator[Node]:
         block = self.block(node)
         named = None if fields is None or "" in fields else fields
-        yield from self.references(node.module, _written(block.body, named), block)
+        yield from self.references(node.module, written_in(block.body, named), block)
         if fields is None:
             yield Node(node.module, "(call)")
         if fields is None and block.type != "output":
             chosen = (
-                part.name for part in walk_expressions(_written(block.body, ["provider"])) if part.kind is Syntax.NAME
+                part.name for part in walk_expressions(written_in(block.body, ["provider"])) if part.kind is Syntax.NAME
             )
             local_name = next(chosen, block.labels[0].partition("_")[0])
             yield Node(node.module, f"provider.{_provider_type(self.module(node.module), local_name)}")
@@ -186,11 +186,11 @@ def _passes_on(node: Node) -> bool:
     return node.name.partition(".")[0] in _PASSING
 
 
-def _written(body: Body, names: Collection[str] | None = None) -> Iterator[Expression]:
+def written_in(body: Body, names: Collection[str] | None = None) -> Iterator[Expression]:
     """The expressions in a body, at any depth; with `names`, only those under these arguments and blocks."""
     yield from (value for name, value in body.attributes.items() if names is None or name in names)
     for block in body.blocks:
-        yield from _written(block.body) if names is None or block.sets in names else ()
+        yield from written_in(block.body) if names is None or block.sets in names else ()
 
 
 def _steps_after(name: Expression) -> Iterator[str]:

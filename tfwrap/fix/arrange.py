@@ -11,7 +11,7 @@ from itertools import pairwise
 from tfwrap.address import is_within, without_instance_keys
 from tfwrap.config.source import Literal, Location, Source, SourceError
 from tfwrap.fix.locate import Located, locate
-from tfwrap.fix.outlook import Reorder
+from tfwrap.fix.outlook import Target
 from tfwrap.fix.permute import Orders
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.terms import Sorted
@@ -24,21 +24,26 @@ Needs = dict[Literal, Pairs]
 
 @dataclass(frozen=True, eq=False)
 class TextEdit:
-    """The reorders that share literals, and the orders that end them. It is kept or dropped as a whole."""
+    """The targets that share literals, and the orders that end them. It is kept or dropped as a whole."""
 
-    reorders: list[Reorder]
+    targets: list[Target]
     orders: Orders
     users: Users
 
     @property
     def other_users(self) -> Users:
-        own = {(without_instance_keys(reorder.address), reorder.position[0]) for reorder in self.reorders}
-        return {user: place for user, place in self.users.items() if (user.address, user.attribute) not in own}
+        """All but the arguments that the edit is for."""
+        own = {(without_instance_keys(target.address), target.position[:1]) for target in self.targets}
+        return {
+            user: place
+            for user, place in self.users.items()
+            if not any(is_within(user.address, name) and field in ((), (user.attribute,)) for name, field in own)
+        }
 
 
 @dataclass(frozen=True)
 class Refusal:
-    reorder: Reorder
+    target: Target
     reason: str
     place: Location | None = None
     unsteady: bool = False  # whether the API's order changes, so that none is worth writing
@@ -55,43 +60,43 @@ def sources(edits: Iterable[TextEdit]) -> list[Source]:
 
 def arrange(
     root: ModuleInstance,
-    reorders: Iterable[Reorder],
+    targets: Iterable[Target],
     address: str | None,
     why_not_editable: Callable[[Source], str | None],
 ) -> tuple[list[TextEdit], list[Refusal]]:
-    """Each reorder in `address` ends up in one edit or one refusal. The others count only if their order matters."""
+    """Each target in `address` ends up in one edit or one refusal. The others count only if their order matters."""
     refusals: list[Refusal] = []
-    located: dict[Reorder, Located] = {}
-    pinned: dict[Literal | Sorted, Reorder] = {}
-    for reorder in reorders:
+    located: dict[Target, Located] = {}
+    pinned: dict[Literal | Sorted, Target] = {}
+    for target in (target for target in targets if target.order_matters or target.lies_in(address)):
         try:
-            found = locate(root, reorder)
+            found = locate(root, target)
         except SourceError as error:
-            refusals.append(Refusal(reorder, reorder.order_matters or error.reason, error.place, sortable=True))
+            refusals.append(Refusal(target, target.order_matters or error.reason, error.place, sortable=True))
             continue
-        if reorder.order_matters:
-            refusals.append(Refusal(reorder, reorder.order_matters, found.place))
-            pinned |= {rank.among: reorder for item in found.items for rank in item.ranks}
-        elif is_within(reorder.address, address):
-            located[reorder] = found
-    refusals = [refusal for refusal in refusals if is_within(refusal.reorder.address, address)]
+        if target.order_matters:
+            refusals.append(Refusal(target, target.order_matters, found.place))
+            pinned |= {rank.among: target for items in found.lists for item in items for rank in item.ranks}
+        else:
+            located[target] = found
+    refusals = [refusal for refusal in refusals if refusal.target.lies_in(address)]
 
     def forbidden(literal: Literal) -> str | None:
         if literal in pinned:
             return f"the same text also sets {pinned[literal]}, where order matters"
         return why_not_editable(literal.place.source)
 
-    needs: dict[Reorder, Needs] = {}
-    for reorder, found in located.items():
+    needs: dict[Target, Needs] = {}
+    for target, found in located.items():
         try:
-            needs[reorder] = _needs(found, reorder.wanted, forbidden)
+            needs[target] = _needs(found, found.wanted, forbidden)
         except SourceError as error:
-            refusals.append(Refusal(reorder, error.reason, error.place, sortable=not pinned))
+            refusals.append(Refusal(target, error.reason, error.place, sortable=not pinned))
     for refusal in _conflicts(needs):
         refusals.append(refusal)
-        del needs[refusal.reorder]
+        del needs[refusal.target]
     groups = [
-        (group, _with_additions_last({r: located[r] for r in group}, forbidden) or _orders(needs[r] for r in group))
+        (group, _with_additions_last((located[r] for r in group), forbidden) or _orders(needs[r] for r in group))
         for group in _groups(needs)
     ]
     try:
@@ -105,7 +110,7 @@ def arrange(
 def _needs(found: Located, wanted: Sequence[int], forbidden: Callable[[Literal], str | None]) -> Needs:
     """Two neighbours get their order from the outermost literal in which their slots differ."""
     needs: Needs = {}
-    for first, second in pairwise(found.items[index].ranks for index in wanted):
+    for first, second in (pair for items in found.lists for pair in pairwise(items[at].ranks for at in wanted)):
         for one, other in zip(first, second, strict=False):
             if one.slot == other.slot:
                 continue
@@ -124,41 +129,41 @@ def _needs(found: Located, wanted: Sequence[int], forbidden: Callable[[Literal],
     return needs
 
 
-def _with_additions_last(group: Mapping[Reorder, Located], forbidden: Callable[[Literal], str | None]) -> Orders | None:
+def _with_additions_last(group: Iterable[Located], forbidden: Callable[[Literal], str | None]) -> Orders | None:
     """Ahead of the others, an element that the plan adds would keep them from their old indexes."""
     needs = []
-    for reorder, found in group.items():
-        added = sorted(set(range(len(found.items))).difference(reorder.wanted))
+    for found in group:
+        added = sorted(set(range(min(map(len, found.lists)))).difference(found.wanted))
         try:
-            needs.append(_needs(found, [*reorder.wanted, *added], forbidden))
+            needs.append(_needs(found, [*found.wanted, *added], forbidden))
         except SourceError:
             return None
     orders = _orders(needs)
     return orders if len(orders) == sum(map(_moves, _merged(needs).values())) else None
 
 
-def _conflicts(needs: Mapping[Reorder, Needs]) -> list[Refusal]:
-    refusals: dict[Reorder, Refusal] = {}
+def _conflicts(needs: Mapping[Target, Needs]) -> list[Refusal]:
+    refusals: dict[Target, Refusal] = {}
     for literal, pairs in _merged(needs.values()).items():
         if _order(literal, pairs) is None:
-            rivals = [reorder for reorder in needs if literal in needs[reorder]]
-            for reorder in rivals:
-                other = next(rival for rival in rivals if needs[rival][literal] != needs[reorder][literal])
+            rivals = [target for target in needs if literal in needs[target]]
+            for target in rivals:
+                other = next(rival for rival in rivals if needs[rival][literal] != needs[target][literal])
                 reason = f"the same text also sets {other}, which needs another order"
-                refusals.setdefault(reorder, Refusal(reorder, reason, literal.place))
+                refusals.setdefault(target, Refusal(target, reason, literal.place))
     return list(refusals.values())
 
 
-def _groups(needs: Mapping[Reorder, Needs]) -> list[list[Reorder]]:
+def _groups(needs: Mapping[Target, Needs]) -> list[list[Target]]:
     """Reorders that are linked by literals which move."""
     moving = {literal for literal, pairs in _merged(needs.values()).items() if _moves(pairs)}
-    groups: list[tuple[set[Literal], list[Reorder]]] = []
-    for reorder in needs:
-        literals = moving.intersection(needs[reorder])
+    groups: list[tuple[set[Literal], list[Target]]] = []
+    for target in needs:
+        literals = moving.intersection(needs[target])
         linked = [group for group in groups if not literals.isdisjoint(group[0])]
         groups = [group for group in groups if literals.isdisjoint(group[0])]
         members = [member for _, others in linked for member in others]
-        groups.append((literals.union(*(others for others, _ in linked)), [*members, reorder]))
+        groups.append((literals.union(*(others for others, _ in linked)), [*members, target]))
     return [members for _, members in groups]
 
 

@@ -1,46 +1,85 @@
-"""From a list in the plan to the text that gives its elements their order."""
+"""From a difference in the plan to the text behind it."""
 
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from tfwrap.address import parse_address
+from tfwrap.address import InstanceKey, parse_address, with_index, write_key
+from tfwrap.config.graph import written_in
 from tfwrap.config.source import Location, SourceError
-from tfwrap.fix.outlook import Reorder
+from tfwrap.config.syntax import Block, Syntax, walk_expressions
+from tfwrap.fix.outlook import Instances, Reorder, Target
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.terms import Member, Members, Term
 from tfwrap.plan.values import Unknown, Value, content
+from tfwrap.report.model import Shift
+
+_OWN_INDEX = re.compile(rb"count\.index|each\.key|tonumber\(each\.key\)")
 
 
 class Located(NamedTuple):
     place: Location  # of the argument or the first block, in the resource
-    items: list[Member]  # one for each planned element
+    lists: list[list[Member]]  # each with an item for each planned element; instances may be made from several
+    wanted: list[int]  # their indexes in the order that ends the difference
 
 
-def locate(root: ModuleInstance, reorder: Reorder) -> Located:
+def locate(root: ModuleInstance, target: Target) -> Located:
     """Raises SourceError, with the nearest place that is known."""
     place = None
     try:
-        term, planned = _resource(root, reorder.address), reorder.planned
-        for step in reorder.position:
+        if isinstance(target, Instances):
+            return _instances(root, target.shift)
+        assert isinstance(target, Reorder)
+        instance, block, key = _declaration(root, target.address)
+        term, planned = instance.scope.of_instance(block, key).body(block), target.planned
+        for step in target.position:
             place = term.place
             term, planned = _step(term, planned, step)
         place = term.place
-        items = (term.split(reorder.separator) if reorder.separator else term.items()).items
+        items = (term.split(target.separator) if target.separator else term.items()).items
     except SourceError as error:
         raise SourceError(error.reason, error.place or place) from None
     except RecursionError:
         raise SourceError("its expression is nested too deeply", place) from None
-    if len(items) != len(reorder.elements):
+    if len(items) != len(target.elements):
         raise SourceError("tfwrap cannot tell which text gives which element", place)
-    return Located(place, items)
+    return Located(place, [items], target.wanted)
 
 
-def _resource(instance: ModuleInstance, address: str) -> Term:
+def _declaration(instance: ModuleInstance, address: str) -> tuple[ModuleInstance, Block, InstanceKey]:
+    """The block of a resource or of a module call, with the module that it stands in."""
     parsed = parse_address(address)
     assert parsed
     for call, key in parsed.calls:
         instance = instance.child(call, key)
-    block = instance.module.block("resource", parsed.type, parsed.name)
-    return instance.scope.of_instance(block, parsed.key).body(block)
+    header = ("module",) if parsed.type == "module" else ("resource", parsed.type)
+    return instance, instance.module.block(*header, parsed.name), parsed.key
+
+
+def _instances(root: ModuleInstance, shift: Shift) -> Located:
+    """The list that `for_each` goes through, and all in which an instance looks up its own index."""
+    instance, block, _ = _declaration(root, shift.name)
+    if shift.removed:
+        raise SourceError("an element was removed, so no order keeps the others at their indexes", block.place)
+    found: list[dict[str, Member]] = []
+    if each := block.body.attributes.get("for_each"):
+        with suppress(SourceError):
+            values = instance.scope.term(each).fields().items()
+            found.append({write_key(key): Member(value, value.ranks) for key, value in values if value.ranks})
+    for part in walk_expressions(written_in(block.body)):
+        is_lookup = part.kind is Syntax.INDEX or (part.kind is Syntax.CALL and part.name == "element")
+        if is_lookup and _OWN_INDEX.fullmatch(part.parts[-1].place.text):
+            with suppress(SourceError):
+                items = instance.scope.term(part.parts[0]).items().items
+                found.append({with_index(min(shift.sources), index): item for index, item in enumerate(items)})
+    named = {*shift.sources, *shift.sources.values(), *shift.added}
+    if not (found := [by_key for by_key in found if named <= by_key.keys()]):
+        raise SourceError("tfwrap cannot find a written list behind its instances", block.place)
+    keys = [key for key in found[0] if all(key in other for other in found)]
+    stored = {key: index for index, key in enumerate(keys)}
+    ranks = [len(keys) if key in shift.added else stored[shift.sources.get(key, key)] for key in keys]
+    lists = [[by_key[key] for key in keys] for by_key in found]
+    return Located(block.place, lists, sorted(range(len(keys)), key=ranks.__getitem__))
 
 
 def _step(term: Term, planned: Value, step: str | int) -> tuple[Term, Value]:

@@ -1,10 +1,11 @@
 """What `fix` says of the lists that it leaves as they are."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tfwrap.config.source import Location, Source
 from tfwrap.fix.arrange import Refusal
+from tfwrap.fix.outlook import Reorder
 from tfwrap.fix.permute import Orders, joined, pieces
 from tfwrap.plan.values import Secret, Value
 from tfwrap.render.identity import Identities
@@ -17,18 +18,23 @@ def explain(refusals: Sequence[Refusal], written: Orders) -> Iterator[list[str]]
     paragraphs: dict[tuple[str, ...], list[str]] = {}
     for refusal in refusals:
         place = f"{_after_edits(refusal.place, written)}: " if refusal.place else ""
-        paragraphs.setdefault((place + refusal.reason, *_advice(refusal)), []).append(str(refusal.reorder))
+        paragraphs.setdefault((place + refusal.reason, *_advice(refusal)), []).append(str(refusal.target))
     for details, names in paragraphs.items():
         yield [*(f"Cannot fix {name}" for name in dict.fromkeys(names)), *(f"  {line}" for line in details)]
 
 
+def commands(state_mv: list[str], moves: Iterable[tuple[str, str]]) -> list[str]:
+    heading = "To keep each object as it is, run these in this order, and plan again before you apply:"
+    return [heading, *(f"  {shlex.join([*state_mv, *move])}" for move in moves)]
+
+
 def _advice(refusal: Refusal) -> list[str]:
-    reorder = refusal.reorder
-    if reorder.order_matters:
+    target = refusal.target
+    if target.order_matters or not isinstance(target, Reorder):
         return []
     if refusal.unsteady:
-        return [f"To hide it instead, run `tfwrap plan` and then `tfwrap allow {shlex.quote(reorder.address)}`."]
-    diff = reorder.redacted
+        return [f"To hide it instead, run `tfwrap plan` and then `tfwrap allow {shlex.quote(target.address)}`."]
+    diff = target.redacted
     if diff is None or all(isinstance(element, Secret) for element in diff.before):
         return ["The API's order is not shown, because the list is sensitive."]
     identities = Identities(diff)

@@ -1,4 +1,4 @@
-"""What `fix` needs to know of a plan: its reorders, and all else that it would do."""
+"""What `fix` needs to know of a plan: what an edit may end, and all else that it would do."""
 
 from __future__ import annotations
 
@@ -6,39 +6,63 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tfwrap.address import without_instance_keys
+from tfwrap.address import is_within, steps_of, without_instance_keys
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, ListDiff, ObjectDiff, SecretDiff
 from tfwrap.config.graph import Node
 from tfwrap.errors import PlanError
 from tfwrap.judge.findings import Finding, find
+from tfwrap.judge.instances import Compared, attribute_names
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.model import Plan
 from tfwrap.plan.values import Origin, Position, Unknown, Value, content, fingerprint, is_zero, walk
 from tfwrap.plantext.text import PlanText
 from tfwrap.proof.place import root_place
-from tfwrap.report.redact import redact
+from tfwrap.report.model import Report, Shift
+from tfwrap.report.redact import redact, without_secrets
 from tfwrap.rules.ruleset import RuleSet
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Reorder:
-    """Of its values, only `public` and `redacted` may be printed."""
+class Target:
+    """A difference that an edit to the configuration may end."""
 
     address: str
-    name: str  # the list's path, as far as it may be printed
-    position: Position  # of the list in `planned`
+    name: str  # its path, as far as that may be printed
+    position: Position = ()  # in `planned`
     planned: Value  # the resource's attributes that change
     public: Value  # the same without secrets
-    elements: list[Value]  # in the planned order
-    returned: list[Value]  # in the API's order
-    wanted: list[int]  # indexes of `elements` in the API's order, without those that the plan adds
-    separator: str | None = None  # if the list is a joined string
-    redacted: ListDiff | None = None
     sensitive: bool = False  # as a whole; single elements carry their own marks
     order_matters: str | None = None  # if it does, the words that say so
 
     def __str__(self) -> str:
         return f"{self.address}: {self.name}"
+
+    def lies_in(self, wanted: str | None) -> bool:
+        return is_within(self.address, wanted)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reorder(Target):
+    """A list in one resource. Of its values, only `public` and `redacted` may be printed."""
+
+    elements: list[Value]  # in the planned order
+    returned: list[Value]  # in the API's order
+    wanted: list[int]  # indexes of `elements` in the API's order, without those that the plan adds
+    separator: str | None = None  # if the list is a joined string
+    redacted: ListDiff | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Instances(Target):
+    """The instances of a resource or module, which only change their index."""
+
+    shift: Shift
+
+    def lies_in(self, wanted: str | None) -> bool:
+        return any(is_within(address, wanted) for address in self.shift.addresses)
+
+    def moves_like(self, other: Target) -> bool:
+        return isinstance(other, Instances) and self.shift.sources == other.shift.sources
 
 
 Effect = tuple[Hashable, ...]
@@ -50,7 +74,8 @@ _MOVED, _ADDED, _REMOVED = "[moved]", "[added]", "[removed]"
 @dataclass
 class Outlook:
     plan: Plan
-    reorders: dict[Reorder, Effect] = field(default_factory=dict)
+    report: Report
+    targets: dict[Target, Effect] = field(default_factory=dict)
     effects: dict[Effect, list[Value]] = field(default_factory=dict)  # the planned values at each spot that changes
     edited: set[str] = field(default_factory=set)  # the addresses at which more than noise is pending
 
@@ -66,6 +91,24 @@ class Outlook:
         failed = {check for check in first.plan.read_checks() if check.status == "fail"}
         new += [check.address for check in self.plan.read_checks() if check.status == "fail" and check not in failed]
         return list(dict.fromkeys(new))
+
+    def along(self, target: Instances) -> list[str]:
+        """The changes of the shift, and all that create an instance at one of the indexes by which its list grows."""
+        shift = target.shift
+        keys = {*shift.sources, *shift.added} - set(shift.sources.values())
+        created = (change.address for change in self.plan.changes if change.action == "create")
+        return [*shift.addresses, *(address for address in created if keys & {key for _, key in steps_of(address)})]
+
+    def settles(self, shift: Shift, first: Outlook) -> bool:
+        """Whether this plan does to the instances of the first plan's shift exactly what was really meant."""
+        addresses, depth = set(shift.addresses), len(steps_of(shift.name)) - 1
+        edits: dict[str, set[str]] = {}
+        for change in (change for change in self.plan.changes if change.address in addresses):
+            if not change.has_both_sides and (change.address, f"[{change.action}]") not in first.effects:
+                return False
+            if names := attribute_names(Compared(self.plan, change).differing):
+                edits.setdefault(steps_of(change.address)[depth][1], set()).update(names)
+        return edits == {shift.sources[key]: set(names) for key, names in shift.edited.items()}
 
     def unknown_in(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
         """The addresses at which one of the `users` still changes, to a value that one of the plans does not know.
@@ -95,15 +138,22 @@ def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
     if plan.newer_format:
         raise PlanError("the plan's format is newer than this tfwrap knows")
     try:
-        findings = judge(plan, rules, PlanText(text)).findings
+        judgement = judge(plan, rules, PlanText(text))
+        report = judgement.report
     except PlanError:  # The text only tells sets from lists, and an edit to a set fails its check.
-        findings = judge(plan, rules).findings
-    found = Outlook(plan)
+        report = (judgement := judge(plan, rules)).report
+    found = Outlook(plan, report)
+    shifted = {address: shift for shift in report.shifts for address in shift.addresses}
+    for shift in report.shifts:
+        planned: Value = [change.read_whole().after for change in plan.changes if shifted.get(change.address) is shift]
+        public = without_secrets(planned, plan.secrets)
+        target = Instances(address=shift.name, name="instances", planned=planned, public=public, shift=shift)
+        found.targets[target] = (shift.name, _MOVED)
     for address in (*plan.invocations, *plan.deferred):
         found.add((address,))
     for change in (*plan.changes, *plan.outputs):
         address = change.resource if change.is_output else change.address
-        finding = _with_policies_as_written(plan, findings[change])
+        finding = _with_policies_as_written(plan, judgement.findings[change])
         found.add((address, f"[{change.action}]"))
         if change.action == "replace":  # An update in its place is nothing new.
             found.add((address, "[update]"))
@@ -113,7 +163,8 @@ def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
             for name, value in change.values.after.items():
                 found.add((address, name), value)
         else:
-            _Walk(found, finding, finding.diff).visit(finding.diff, (address,), ())
+            has_targets = not change.is_output and address not in shifted
+            _Walk(found, finding, finding.diff, has_targets).visit(finding.diff, (address,), ())
     return found
 
 
@@ -127,11 +178,12 @@ def _with_policies_as_written(plan: Plan, finding: Finding) -> Finding:
 
 @dataclass
 class _Walk:
-    """Adds the differences of one change to the survey."""
+    """Adds the differences of one change to the outlook."""
 
     found: Outlook
     finding: Finding
     whole: ObjectDiff
+    has_targets: bool  # False for an output, and for an instance that Terraform compares with another object
 
     def visit(self, diff: Diff, spot: Effect, position: Position) -> None:
         if isinstance(diff, Edit):
@@ -147,8 +199,8 @@ class _Walk:
     def _list(self, diff: ListDiff, spot: Effect, position: Position) -> None:
         if diff.moved:
             self.found.add((*spot, _MOVED), None if diff.order_matters is None else diff.after)
-            if not self.finding.change.is_output:
-                self.found.reorders[self._reorder(diff, position)] = spot
+            if self.has_targets:
+                self.found.targets[self._reorder(diff, position)] = spot
         for element in diff.elements:
             old, new = element.old, element.new
             if old is not None and new is not None:

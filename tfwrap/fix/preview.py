@@ -106,9 +106,9 @@ def _hidden(source: Source, extents: list[tuple[Span, TextEdit]], names: Set[str
     def hide(span: Span) -> None:
         hidden[span.start : span.end] = b"\1" * (span.end - span.start)
 
-    reorders = {reorder for _, edit in extents for reorder in edit.reorders}
-    public = {text for reorder in reorders for text in _texts(reorder.public)}
-    secret = {text for reorder in reorders for text in _texts(reorder.planned)} - public
+    targets = {target for _, edit in extents for target in edit.targets}
+    public = {text for target in targets for text in _texts(target.public)}
+    secret = {text for target in targets for text in _texts(target.planned)} - public
     everything = "\0".join(public)
     phrases = [Span(*found.span()) for span in source.heredocs for found in _PHRASE.finditer(source.data, *span)]
     keys = [key for key in source.keys if source.data[key.start : key.end].decode(errors="replace") not in names]
@@ -117,7 +117,7 @@ def _hidden(source: Source, extents: list[tuple[Span, TextEdit]], names: Set[str
         if text not in public and (text in secret or text not in everything):
             hide(span)
     for (start, end), edit in extents:
-        if any(reorder.sensitive for reorder in edit.reorders):  # Terraform would not show even the keys around it.
+        if any(target.sensitive for target in edit.targets):  # Terraform would not show even the keys around it.
             hide(Span(source.data.rfind(b"\n", 0, start) + 1, (source.data + b"\n").index(b"\n", end)))
     clean = [extent for extent, _ in extents if 1 not in hidden[extent.start : extent.end]]
     unclean = [extent for extent, _ in extents if extent not in clean]

@@ -13,7 +13,7 @@ from tfwrap.config.source import Literal, Location, SourceError
 from tfwrap.config.syntax import Block, Expression, Syntax, parse_json
 from tfwrap.config.variables import RootVariables
 from tfwrap.fix.functions import call, is_true, operate
-from tfwrap.fix.terms import Member, Members, Shape, Term, Text, as_set, nested, ranked
+from tfwrap.fix.terms import Member, Members, Rank, Shape, Term, Text, as_set, nested, ranked
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
@@ -85,8 +85,8 @@ class Bindings:
     instance: ModuleInstance
     names: Mapping[str, Term]
 
-    def term(self, expression: Expression) -> Term:
-        return Term(expression.place, partial(self._shape, expression))
+    def term(self, expression: Expression, ranks: tuple[Rank, ...] = ()) -> Term:
+        return Term(expression.place, partial(self._shape, expression), ranks)
 
     def of_instance(self, block: Block, key: InstanceKey) -> Bindings:
         """The scope inside one instance of a resource or module call."""
@@ -158,7 +158,7 @@ class Bindings:
                 )
             case Syntax.FOR_OBJECT if not expression.spread:
                 key, value = expression.parts[1:3]
-                return _object([(scope.term(key), scope.term(value)) for scope, _ in self._for(expression)])
+                return _object([(one.term(key), one.term(value, item.ranks)) for one, item in self._for(expression)])
         raise SourceError("tfwrap cannot follow this expression", place)
 
     def _string(self, expression: Expression, parts: list[Term]) -> Shape:
@@ -275,4 +275,4 @@ def converted(term: Term, declared: Expression | None, evaluate: Callable[[Expre
             return {key: attribute(key, kind) for key, kind in zip(keys, inner.parts[1::2], strict=True)}
         return term.shape
 
-    return Term(term.place, shape)
+    return Term(term.place, shape, term.ranks)

@@ -61,7 +61,8 @@ Shape: TypeAlias = "Scalar | Text | Joined | Members | dict[str, Term]"
 class Term:
     """An expression in its scope, worked out only as far as it is asked. Asking may raise SourceError."""
 
-    def __init__(self, place: Location, compute: Callable[[], Shape]) -> None:
+    def __init__(self, place: Location, compute: Callable[[], Shape], ranks: tuple[Rank, ...] = ()) -> None:
+        self.ranks = ranks  # in a map that `for` makes from a list, those of the element behind this value
         self.place = place
         self._compute = compute
 

@@ -6,7 +6,7 @@ from tfwrap.config.source import Location, SourceError
 from tfwrap.errors import PlanError
 from tfwrap.fix.arrange import Refusal, TextEdit, orders_of, sources
 from tfwrap.fix.locate import locate
-from tfwrap.fix.outlook import Outlook, Reorder
+from tfwrap.fix.outlook import Instances, Outlook, Reorder, Target
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.transaction import Transaction
 from tfwrap.plan.values import fingerprint
@@ -27,7 +27,7 @@ class Trial:
         self._plan_again = plan_again
         self.kept: list[TextEdit] = []
         self._refusals = [*refusals]
-        self._unsteady: set[Reorder] = set()
+        self._unsteady: set[Target] = set()
         self._last = first  # the plan with the kept edits
 
     def run(self, edits: Sequence[TextEdit]) -> None:
@@ -44,13 +44,13 @@ class Trial:
     @property
     def refusals(self) -> list[Refusal]:
         """Without the reorders that went away with another one, as a copy of a list does."""
-        pending = set(self._last.reorders.values())
+        pending = set(self._last.targets.values())
         return [
-            Refusal(refusal.reorder, UNSTEADY, refusal.place, unsteady=True)
-            if refusal.reorder in self._unsteady and not refusal.reorder.order_matters
+            Refusal(refusal.target, UNSTEADY, refusal.place, unsteady=True)
+            if refusal.target in self._unsteady and not refusal.target.order_matters
             else refusal
             for refusal in self._refusals
-            if refusal.reorder in self._unsteady or self._first.reorders[refusal.reorder] in pending
+            if refusal.target in self._unsteady or self._first.targets[refusal.target] in pending
         ]
 
     @property
@@ -70,16 +70,25 @@ class Trial:
             return self._halve(batch, f"with the edit, {error}")
         still = self._still_reordered(second)
         self._unsteady.update(old for old, new in still.items() if _api_order(old) != _api_order(new))
-        if futile := [edit for edit in written if not still.keys().isdisjoint(edit.reorders)]:
+        shifts = [target for target in self._first.targets if isinstance(target, Instances)]
+        unsettled = [target for target in shifts if not second.settles(target.shift, self._first)]
+        settled = {address for target in shifts if target not in unsettled for address in self._first.along(target)}
+        # Instances that shift together may refer to each other by index, so none may go back alone.
+        still |= {target: other for target in shifts for other in unsettled if target.moves_like(other)}
+        if futile := [edit for edit in written if not still.keys().isdisjoint(edit.targets)]:
             for edit in futile:
-                culprit = next(reorder for reorder in edit.reorders if reorder in still)
+                culprit = next(target for target in edit.targets if target in still)
                 shared = f"the same text also sets {culprit}, which it cannot fix"
-                self._refusals += [Refusal(r, FUTILE if r in still else shared, _place(edit)) for r in edit.reorders]
+                self._refusals += [
+                    Refusal(r, _futility(r, still[r]) if r in still else shared, _place(edit)) for r in edit.targets
+                ]
             self.kept, self._last = [], self._first
             return [[edit for edit in written if edit not in futile]]
-        if new := [address for address in second.new_since(self._first) if self._may_follow(address, written, second)]:
+        new = [address for address in second.new_since(self._first) if address not in settled]
+        if new := [address for address in new if self._may_follow(address, written, second)]:
             return self._halve(batch, f"the edit would also change {listing(new, most=3)}")
-        ended = {self._first.reorders[reorder] for edit in written for reorder in edit.reorders}
+        ended = {self._first.targets[target] for edit in written for target in edit.targets}
+        ended |= {(address,) for address in settled}
         if unknown := second.unknown_in(self._first, [user for edit in written for user in edit.users], ended):
             return self._halve(batch, f"the same text also sets {listing(unknown, most=3)}, to a value not yet known")
         self.kept, self._last = written, second
@@ -88,28 +97,34 @@ class Trial:
     def _halve(self, batch: list[TextEdit], reason: str) -> list[list[TextEdit]]:
         if len(batch) > 1:
             return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
-        self._refusals += [Refusal(reorder, reason, _place(batch[0])) for reorder in batch[0].reorders]
+        self._refusals += [Refusal(target, reason, _place(batch[0])) for target in batch[0].targets]
         return []
 
-    def _still_reordered(self, second: Outlook) -> dict[Reorder, Reorder]:
+    def _still_reordered(self, second: Outlook) -> dict[Target, Target]:
         """The first plan's reorders that `second` has too, each with its counterpart."""
-        by_spot = {spot: reorder for reorder, spot in second.reorders.items()}
-        return {reorder: by_spot[spot] for reorder, spot in self._first.reorders.items() if spot in by_spot}
+        by_spot = {spot: target for target, spot in second.targets.items()}
+        return {target: by_spot[spot] for target, spot in self._first.targets.items() if spot in by_spot}
 
     def _may_follow(self, address: str, edits: list[TextEdit], second: Outlook) -> bool:
         """False for a resource whose API has just shuffled a list that no edit has touched."""
-        reorders = [reorder for reorder in second.reorders if reorder.address == address]
-        if not reorders or address in second.edited:
+        targets = [target for target in second.targets if target.address == address and isinstance(target, Reorder)]
+        if not targets or address in second.edited:
             return True
         try:
-            used = {rank.among for r in reorders for item in locate(self._root, r).items for rank in item.ranks}
+            used = {rank.among for r in targets for item in locate(self._root, r).lists[0] for rank in item.ranks}
         except SourceError:
             return True
         return not used.isdisjoint(orders_of(edits))
 
 
-def _api_order(reorder: Reorder) -> list[object]:
-    return list(map(fingerprint, reorder.returned))
+def _futility(target: Target, left: Target) -> str:
+    if isinstance(target, Instances):
+        return f"with the edit, the plan for {left.address} is not just the real additions and edits"
+    return FUTILE
+
+
+def _api_order(target: Target) -> list[object]:
+    return list(map(fingerprint, target.returned)) if isinstance(target, Reorder) else []
 
 
 def _place(edit: TextEdit) -> Location:

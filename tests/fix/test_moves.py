@@ -1,0 +1,50 @@
+"""The `state mv` commands, played on a made-up state."""
+
+import shlex
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tfwrap.fix.messages import commands
+from tfwrap.fix.moves import state_moves
+from tfwrap.report.model import Shift
+
+
+def stored(name, values, *needs):
+    instances = [{"index_key": at, "attributes": {"v": v}, "dependencies": needs} for at, v in enumerate(values)]
+    return {"mode": "managed", "type": "t", "name": name, "instances": instances}
+
+
+def shift_between(old, new):
+    sources = {f"[{at}]": f"[{old.index(value)}]" for at, value in enumerate(new) if value in old}
+    removed, added = ({f"[{at}]": v for at, v in enumerate(a) if v not in b} for a, b in ((old, new), (new, old)))
+    return Shift("t.db", (), {}, sources, removed, added, {}, False)
+
+
+@given(st.lists(st.sampled_from("abcdefxy"), unique=True).filter(lambda new: {*new} - {*"xy"}))
+def test_each_destination_is_free_and_each_object_ends_where_the_list_has_it(new):
+    old = [*"abcdef"]
+    held = {f"t.db[{at}]": value for at, value in enumerate(old)}
+    for source, destination in state_moves([shift_between(old, new)], {"resources": [stored("db", old)]}):
+        assert destination not in held
+        held[destination] = held.pop(source)
+    for at, value in enumerate(new):
+        taken_over = old[at] if at < len(old) and old[at] not in new else None
+        assert held.get(f"t.db[{at}]") == (value if value in old else taken_over)
+
+
+def test_only_what_depends_on_the_instances_one_for_one_moves_along():
+    resources = [
+        stored("along", "ab", "t.db"),
+        stored("db", "ab"),
+        stored("alike_by_chance", "ab"),
+        stored("first_only", "a", "t.db"),
+        stored("crosswise", "ba", "t.db"),
+    ]
+    moves = state_moves([shift_between([*"ab"], [*"b"])], {"resources": resources})
+    assert {source.partition("[")[0] for source, _ in moves} == {"t.db", "t.along"}
+
+
+def test_a_command_survives_the_shell():
+    move = 't.db["it\'s $HOME 0"]', "t.db[1]"
+    assert shlex.split(commands(["mv"], [move])[1]) == ["mv", *move]
