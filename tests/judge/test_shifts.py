@@ -56,6 +56,21 @@ def test_a_removal_names_what_really_goes():
     ]
 
 
+def test_an_insertion_before_the_last_instance():
+    assert sentences(shifted([ASH, BIRCH], [ASH, OAK, BIRCH]))[1:3] == [
+        'really new: [1] "oak"',
+        "only the index changes: [1] -> [2]",
+    ]
+
+
+def test_an_id_that_happens_to_hold_its_index_is_no_edit_to_a_dependent():
+    users = [[{"name": name, "db": f"id-{at}-of-2"} for at, name in enumerate(names)] for names in ("ab", "ba")]
+    changes = [*instances([ASH, BIRCH], [BIRCH, ASH]), *instances(*users, address="demo_thing.user[{}]")]
+    assert [(shift.sources, shift.edited) for shift in report_of(plan(*changes)).shifts] == [
+        ({"[0]": "[1]", "[1]": "[0]"}, {})
+    ] * 2
+
+
 def test_an_insertion_with_an_edit_beside_it():
     report = shifted(TREES[:3], [database("fir"), ASH, database("birch", 9), CEDAR])
     assert sentences(report)[1:3] == ['really new: [0] "fir"', "really edited: [2] in size"]

@@ -63,9 +63,9 @@ def find_shifts(plan: Plan, changes: list[Change]) -> list[Shift]:
     owners: dict[Value, tuple[str, str, str]] = {}
     for name, parts in found.items():
         for rest, (instances, _) in parts.items():
-            owners |= {
-                value: (name, rest, key) for value, key in ids_of([(i.key, i.sides[0]) for i in instances]).items()
-            }
+            is_set, olds = _configured(instances[0]), [(one.key, one.sides[0]) for one in instances]
+            numbered = {v for key, leaves in olds for at, v in leaves.items() if is_set(at) and _is_numbered(v, key)}
+            owners |= {value: (name, rest, key) for value, key in ids_of(olds).items() if value not in numbered}
     for (name, rest), instances in waiting if found else ():
         if claimed.isdisjoint(one.change for one in instances):
             olds = [(one.key, one.sides[0]) for one in instances if one.change.action != "create"]
@@ -111,7 +111,7 @@ def _align(instances: list[Compared]) -> dict[str, str]:
     rows = rows_of(olds, news, changed | kept)
     pairs = certain_pairs(*rows)
     moves = [rows[0][old] for old, new in pairs if olds[old].key != news[new].key and rows[0][old] == rows[1][new]]
-    common = set.intersection(*({*row.items()} for row in rows[0]))
+    common = set.intersection(*({*row.items()} for side in rows for row in side))
     if not any(isinstance(value, (str, int)) for row in moves for _, value in row.items() - common):
         return {}  # Two flags that trade places are no evidence.
     return {news[new].key: olds[old].key for old, new in pairs}
@@ -160,8 +160,8 @@ def _shift(plan: Plan, name: str, parts: Parts, owners: Owners, changing: set[st
 
 def _is_id(old: Compared, at: Position, owners: Owners, own: tuple[str, str]) -> bool:
     """Whether the leaf only points into a shifting series other than its `own`, and so comes right after the moves."""
-    is_foreign = isinstance(value := old.sides[0].get(at), str) and owners.get(value, own)[:2] != own
-    return is_foreign and at not in old.differing and not _is_numbered(value, old.key)
+    value = old.sides[0].get(at)
+    return isinstance(value, str) and owners.get(value, own)[:2] != own and at not in old.differing
 
 
 def _configured(instance: Compared) -> Callable[[Position], bool]:
