@@ -256,7 +256,7 @@ def test_a_link_counts_as_the_file_that_it_leads_to():
 
 
 def shifted(name, sources, added=()):
-    shift = Shift(name, (name,), {}, sources, {}, dict.fromkeys(added, ""), {}, False)
+    shift = Shift(name, (name,), {}, sources, {}, dict.fromkeys(added, ""), {}, (), False)
     return Instances(address=name, name="instances", planned=None, public=None, shift=shift)
 
 

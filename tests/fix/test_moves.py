@@ -18,7 +18,7 @@ def stored(name, values, *needs):
 def shift_between(old, new):
     sources = {f"[{at}]": f"[{old.index(value)}]" for at, value in enumerate(new) if value in old}
     removed, added = ({f"[{at}]": v for at, v in enumerate(a) if v not in b} for a, b in ((old, new), (new, old)))
-    return Shift("t.db", (), {}, sources, removed, added, {}, False)
+    return Shift("t.db", (), {}, sources, removed, added, {}, (), False)
 
 
 @given(st.lists(st.sampled_from("abcdefxy"), unique=True).filter(lambda new: {*new} - {*"xy"}))
