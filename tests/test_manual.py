@@ -55,7 +55,7 @@ def test_a_commands_section_has_its_arguments_options_and_choices(name):
             options.append(sorted([*parameter.opts, *choices, *filter(None, [parameter.metavar])]))
         else:
             shown = "|".join(choices) or parameter.human_readable_name
-            arguments.append(shown if parameter.required else f"[{shown}]")
+            arguments.append(shown if parameter.required else f"[{shown}]" + "..." * (parameter.nargs < 0))
     arguments += ["[--", "PLAN_ARGUMENTS]"] * isinstance(cli.commands[name], TakesPlanArguments)
     assert title.split() == arguments
     assert sorted(map(sorted, tags(body))) == sorted(options)

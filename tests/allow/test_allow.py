@@ -136,7 +136,7 @@ def test_what_needs_the_users_word(case, field, allow, rules_file):
 
 def test_a_dropped_rule_is_pinned_to_the_address_and_the_exact_elements(allow, rules_file):
     address = "spotinst_elastigroup_aws.workers"
-    assert allow("spotinst-attributes-dropped", address, "--kind", "dropped", "--yes", "--any-address").hidden
+    assert allow("spotinst-attributes-dropped", address, "--kind", "dropped", "--yes").hidden
     (table,) = tomli.loads(rules_file.read_text())["allow"]
     assert (table["address"], table["kind"]) == (address, "dropped")
     assert table["match"] == [{"key": key, "value": "on"} for key in ("gpu", "ssd", "zone")]

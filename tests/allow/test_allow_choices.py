@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.plans import plan, resource
-from tfwrap.allow import propose
 
 RECORDED = Path(__file__).parent.parent / "recorded"
 STACK = RECORDED / "reorder.json"
@@ -72,7 +71,10 @@ def test_a_star_stands_only_for_the_keys_that_differ(allow):
 )
 def test_a_key_is_set_on_the_rule_that_hides_the_resource(old, new, allow):
     allow.file.write_bytes(old.encode())
-    assert "gains knock_on = true" in allow(noisy("demo_thing.a"), "--knock-on", "--dry-run").stdout
+    assert (
+        "Rule 1 is changed to this, with a new knock_on"
+        in allow(noisy("demo_thing.a"), "--knock-on", "--dry-run").stdout
+    )
     assert allow.file.read_bytes().decode() == old
     assert allow(noisy("demo_thing.a"), "--knock-on", "--yes").hidden
     assert allow.file.read_bytes().decode().startswith(new)
@@ -142,15 +144,5 @@ def test_drift_is_allowed_in_the_direction_of_an_update(allow):
     drift["change"]["after"] = drift["change"]["before"] | {"tags": {"by": "service"}}
     drift["change"]["before"]["tags"] = {}
     allow(document, drift["address"], "--yes", "--accept", "tags")
-    assert [(rule["kind"], rule["match"]) for rule in allow.rules] == [("injected", [{"by": "service"}])]
+    assert [(rule["kind"], rule["match"]) for rule in allow.rules] == [("injected", ["by"])]
     assert allow.exit_code(document) == 0
-
-
-def test_instances_that_differ_alike_are_worked_out_once(allow, monkeypatch):
-    def instance(index, items):
-        return resource(*({"x": {"name": index, "items": side}} for side in ([1, 2], items)), f"demo_thing.a[{index}]")
-
-    calls, original = [], propose.Proposer.propose
-    monkeypatch.setattr(propose.Proposer, "propose", lambda self, waits: calls.append(self) or original(self))
-    done = allow(plan(*(instance(index, [2, 1]) for index in range(20)), instance(20, [2, 1, 3])), "--yes")
-    assert (len(calls), len(done.hidden), len(allow.rules)) == (2, 20, 20)

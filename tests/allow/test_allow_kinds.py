@@ -51,16 +51,28 @@ def at(attribute, kind, **keys):
         ('{"a":1,"b":2}', '{"b": 2, "a": 1}', at("x", "spelling", form="json"), '{"b": 1, "a": 2}'),
         ("a: 1\nb: [x]\n", "b:\n- x\na: 1\n", at("x", "spelling", form="yaml"), "b:\n- x\na: 2\n"),
         (policy("s3:Get*"), policy(["s3:get*"]), at("x", "spelling", form="iam-policy"), policy(["s3:*"])),
+        ("3600", "1h", at("x", "spelling", form="duration"), "2h"),
+        ("512Mi", "0.5Gi", at("x", "spelling", form="quantity"), "1Gi"),
+        ("1.10", "1.1", at("x", "value", from_="1.10", to="1.1"), "1.100"),
+        (["a: 1 # one\n"], ["a: 1\n"], at("x", "spelling", form="yaml"), ["a: 2\n"]),
+        (["a", "b"], [], at("x", "injected", match=["a", "b"], to=[]), ["a"]),
+        (["a", "b"], None, at("x", "injected", match=["a", "b"], to=[]), ["a"]),
+        ({"a": "1", "*": "2"}, {}, at("x", "injected", match=["a", "\\*"], to={}), {"a": "1"}),
+        ({"a": "1", "b": "2"}, None, at("x", "injected", match=["a", "b"], to={}), {"a": "1"}),
+        ({"a": 1, "on": True}, {"a": 1}, at("x", "injected", match=[{"on": "true"}]), {"a": 2}),
+        ([], [{"a": "1"}], at("x", "dropped", match=[{"a": "1"}], exact=True), [{"a": "1", "from": "any"}]),
         (300, None, at("x", "injected", match=["300"]), 301),
-        ({"a": "1", "by": "*"}, {"a": "1"}, at("x", "injected", match=[{"by": "\\*"}]), {}),
-        ('{"a":1,"id":7}', '{"a": 1}', at("x", "injected", match=[{"id": "7"}]), '{"a": 2}'),
+        ({"a": "1", "by": "*"}, {"a": "1"}, at("x", "injected", match=["by"]), {}),
+        ('{"a":1,"id":7}', '{"a": 1}', at("x", "injected", match=["id"]), '{"a": 2}'),
         (["own", "a"], ["a"], at("x", "injected", match=["own"]), ["own"]),
         ([], ["a"], at("x", "dropped", match=["a"]), ["a", "b"]),
     ],
 )
 def test_the_narrowest_rule_needs_the_users_word(before, after, rule, edit, allow):
     noise = update(before, after)
-    assert not allow(noise, "--yes", "--accept", "x").hidden
+    is_likely = rule["kind"] == "spelling" or (rule == at("x", "empty"))
+    assert bool(allow(noise, "--yes", "--accept", "x").hidden) == is_likely
+    allow.file.unlink(missing_ok=True)
     unasked = allow(noise, ADDRESS, "--yes")
     assert (unasked.returncode, allow.rules) == (1, [])
     assert "would also hide" in unasked.stderr
@@ -70,12 +82,16 @@ def test_the_narrowest_rule_needs_the_users_word(before, after, rule, edit, allo
     assert not allow.hidden(update(before, edit))
     allow.file.unlink()
     assert allow(noise, ADDRESS, "--yes", "--kind", rule["kind"], "--any-address").hidden
-    assert without_subject(allow.rules) == [rule]
+    assert allow.rules == [{"resource": "demo_thing", **rule}]
 
 
 def test_the_rule_is_shown_before_the_question_and_a_no_writes_nothing(allow):
     done = allow(update(0, 10), ADDRESS, stdin="n\n")
-    assert done.stdout.index("to = 10") < done.stdout.index("would also hide") < done.stdout.index("all the same?")
+    assert (
+        done.stdout.index("to = 10")
+        < done.stdout.index("would also hide")
+        < done.stdout.index("Should future plans hide")
+    )
     assert (done.returncode, allow.rules) == (1, [])
 
 
@@ -97,12 +113,6 @@ def test_a_bug_inside_moving_elements_gets_a_rule_of_its_own(allow):
     assert without_subject(allow.rules) == [reorder, at("x.zone", "spelling", form="case")]
 
 
-def test_a_module_is_not_searched_for_bugs(allow):
-    document = plan(resource({"x": 1}, {"x": 2}, "module.m.demo_thing.a"))
-    assert "tfwrap allow module.m.demo_thing.a" in allow(document, "module.m", "--yes", "--accept", "x").stdout
-    assert not allow.rules
-
-
 @pytest.mark.parametrize("kind", [[], ["--kind", "value"], ["--kind", "injected"]])
 @pytest.mark.parametrize(
     ("before", "after"),
@@ -113,7 +123,7 @@ def test_a_module_is_not_searched_for_bugs(allow):
         (Marked({"s3cr3t": "", "a": 1}), Marked({"a": 1})),
         (Marked('{"s3cr3t": "A"}'), Marked('{"s3cr3t": "a"}')),
         (Marked("s3cr3t:\n- a\n- b\n"), Marked("s3cr3t:\n- b\n- a\n")),
-        ({"key": Marked("s3cr3t"), "url": "a?s3cr3t"}, {"key": Marked("s3cr3t")}),
+        ({"key": Marked("s3cr3t"), "url": "a?s3cr3t"}, {"key": Marked("s3cr3t"), "url": "b"}),
         ([{"key": Marked("s3cr3t")}], []),
     ],
 )
@@ -179,11 +189,11 @@ def test_a_flat_string_gets_its_separator(separator, allow):
 
 def test_the_recorded_noise_can_be_allowed_and_its_real_changes_stay(allow):
     respelt = ["aws_s3_object.crlf", "aws_ssm_parameter.json_ws"]
+    assert "aws_cloudwatch_log_group.tags" not in allow(OTHER_NOISE, "--yes").hidden  # "prod" becomes "Prod".
     allow(OTHER_NOISE, stdin="all\n" + "y\n" * 20)
-    for address in respelt:
-        assert allow(OTHER_NOISE, address, stdin="y\n" * 3).returncode == 0
+    assert allow(OTHER_NOISE, *respelt, stdin="y\n" * 3).returncode == 0
     changes = json.loads(OTHER_NOISE.read_text())["resource_changes"]
     updates = {change["address"] for change in changes if change["change"]["actions"] == ["update"]}
-    edited = {"aws_cloudwatch_log_group.tags", "aws_iam_policy.p", "aws_launch_template.ud"}
+    edited = {"aws_iam_policy.p", "aws_launch_template.ud"}
     assert updates - set(allow.hidden(OTHER_NOISE)) == {*edited, "aws_iam_role.ci"}
     assert "not known yet" in allow(OTHER_NOISE, "aws_iam_role.ci", "--yes").stderr

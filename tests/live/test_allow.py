@@ -106,7 +106,7 @@ def test_it_plans_for_itself_with_the_last_plans_arguments(project, provider):
     nothing = project.tfwrap("allow")
     assert nothing.returncode == 0
     assert "nothing to allow" in nothing.stdout
-    assert "`tfwrap allow demo_defaulting.x`" in nothing.stdout
+    assert "`tfwrap allow --all`" in nothing.stdout
 
     assert project.tfwrap("allow", "demo_defaulting.x", stdin="y\ny\n").returncode == 0
     assert [(rule["kind"], rule["match"]) for rule in rules_of(project)] == [("injected", ["bronze"])]

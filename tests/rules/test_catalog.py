@@ -8,6 +8,7 @@ from tfwrap.rules.versions import satisfies
 
 # The last steps of the paths that an entry which hides may let turn unknown. Only the service fills these in.
 SET_BY_SERVICE = [
+    *("create_time", "update_time"),
     *("id", "state", "created_at", "created_on", "updated_at", "modified_on", "describe_output"),
     *("entity_version", "policy_version", "revision_id", "policy_revision_id", "last_updated_time"),
     *("dataplane_group_config", "egress_ip_addresses", "private_ip_addresses", "*_private_connectivity_info_*"),

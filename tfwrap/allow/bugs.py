@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tfwrap.allow.drafts import Draft, Spot, exact_pattern, exact_value
-from tfwrap.allow.strings import spelling_form
-from tfwrap.plan.values import Value
+from tfwrap.allow.drafts import Draft, Spot, exact_pattern, exact_value, key_pattern
+from tfwrap.allow.model import ELEMENTS, KEYS
+from tfwrap.judge.spellings import spelling_form
+from tfwrap.plan.values import Secret, Value
 from tfwrap.proof.compare import WHOLE_VALUE_WAYS, prove
 from tfwrap.proof.excuses import Difference, NoValue, Side, or_null
 from tfwrap.proof.kinds import spelling
@@ -50,8 +51,10 @@ def _keyless_draft(kind: str, before: Side, after: Side, spot: Spot, **flags: An
 
 
 def _spelling_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
-    if not (form := spelling_form(or_null(before), or_null(after))):
-        return None
+    return in_form(form, spot) if (form := spelling_form(or_null(before), or_null(after))) else None
+
+
+def in_form(form: tuple[str, ...], spot: Spot) -> Draft:
     draft = spot.draft("spelling", form=form[0] if len(form) == 1 else list(form))
     # A rule on a list holds for its strings.
     return draft._replace(place=spot.place.parent) if spot.place.is_element and spot.place.parent else draft
@@ -67,13 +70,23 @@ def _value_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
 def _injected_draft(before: Side, after: Side, spot: Spot) -> Draft | None:
     """For a value that goes, or a map's key."""
     place = spot.place
-    if after not in (None, NoValue.ABSENT) or isinstance(before, NoValue) or before is None or place.is_element:
+    if after not in (None, NoValue.ABSENT, [], {}) or isinstance(before, NoValue) or before is None or place.is_element:
         return None
     if after is NoValue.ABSENT and place.parent and place.parent.path and not place.parent.is_element:
-        return Draft(place.parent, "injected", {"match": [exact_pattern({place.path[-1]: before}, spot)]})
+        holder = spot._replace(place=place.parent)
+        if spot.scope.secret_at == place.path:  # Only the key's value is secret.
+            holder, before = holder.within(spot.scope._replace(secret_at=None)), Secret(before)
+        return holder.draft("injected", KEYS, match=[key_pattern(place.path[-1], before, holder)])
+    # With `to`, the rule holds only while the configuration sets nothing there.
     if isinstance(before, dict):
-        parts: list[Value] = [{name: item} for name, item in before.items() if item is not None]
-    else:
-        parts = before if isinstance(before, list) else [before]
-    patterns = [exact_pattern(part, spot) for part in parts]
-    return spot.draft("injected", match=patterns) if patterns and {} not in patterns else None
+        match = [key_pattern(name, item, spot) for name, item in before.items() if item is not None]
+        return spot.draft("injected", KEYS, match=match, to={}) if match else None
+    if isinstance(before, list):
+        return elements_draft("injected", before, spot, to=[]) if before and {} not in before else None
+    return None if after in ([], {}) else spot.draft("injected", match=[exact_pattern(before, spot)])
+
+
+def elements_draft(kind: str, elements: list[Value], spot: Spot, **keys: Any) -> Draft:
+    """For exactly these elements of a list."""
+    exact = {"exact": True} if any(isinstance(element, dict) for element in elements) else {}
+    return spot.draft(kind, ELEMENTS, match=[exact_pattern(element, spot) for element in elements], **exact, **keys)

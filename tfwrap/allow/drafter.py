@@ -3,6 +3,8 @@
 It may guess. Whatever it drafts is then held against the proof.
 """
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,11 +14,11 @@ from tfwrap.align.pairing import pair_elements
 from tfwrap.align.strings import is_line_reorder
 from tfwrap.align.tree import ListDiff
 from tfwrap.allow import bugs
-from tfwrap.allow.drafts import Draft, RealChangeError, Spot, exact_pattern
-from tfwrap.allow.model import RefusalError
+from tfwrap.allow.drafts import Draft, RealChangeError, Spot, is_setting
+from tfwrap.allow.model import KEYS, RefusalError
 from tfwrap.allow.read_only import pair_around_stale_fields
-from tfwrap.allow.strings import separator_of, spelling_form
-from tfwrap.plan.values import Document, FieldPath, Secret, Unknown, Value, is_zero, text_of
+from tfwrap.judge.spellings import spelling_form
+from tfwrap.plan.values import Document, FieldPath, Fields, Secret, Unknown, Value, field_at, is_zero, text_of
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import NoValue, Side
 from tfwrap.proof.kinds.formatting import in_document
@@ -26,10 +28,20 @@ from tfwrap.proof.kinds.spelling import read_contents, rules_at
 from tfwrap.proof.matching import Pair
 from tfwrap.proof.patterns import rules_matching
 from tfwrap.rules.kinds import LIST_KINDS
-from tfwrap.rules.paths import write_path
+from tfwrap.rules.paths import Steps, write_path
 
 # A draft of this kind marks a document's key that held [] or {} and goes. The walk of the document replaces it.
 _EMPTY_KEY = "empty key"
+# In a string with structure, a part means something else once it stands elsewhere: a name may move under another
+# heading. Brackets and quotes always show structure. What else does depends on the separator.
+_NESTING = re.compile(r"""[(){}\[\]<>"'`]""")
+_GROUPS = r"[,;|\n]|:( |$)"
+_STRUCTURE_IN_PART = {
+    **dict.fromkeys((", ", ",", ";"), re.compile(_GROUPS)),
+    "\n": re.compile(r"^[ \t#]|^[-*]+(\s|$)|:(\s|$)|[;\\]\s*$"),  # indentation, comments, items, keys, statements
+    " ": re.compile(rf"{_GROUPS}|^-"),  # a flag owns the word after it
+}
+Need = tuple[int, Steps, str, str]  # An element's index, and the path, kind and keys of a rule that it needs.
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,7 @@ class Drafter:
             inside = spot if spot.is_secret else spot.within(spot.scope._replace(secret_at=spot.place.path))
             return self.between(before, after, inside)
         if isinstance(before, dict) and isinstance(after, dict):
-            return [draft for name in before | after for draft in self.in_field(before, after, name, spot)]
+            return self._objects(before, after, spot)
         if isinstance(before, list) and isinstance(after, list) and before and after:
             return self._lists(before, after, spot)
         if isinstance(before, Document) and isinstance(after, Document):
@@ -59,9 +71,17 @@ class Drafter:
             return drafts
         return self._whole_values(before, after, spot)
 
-    def in_field(self, before: dict[str, Value], after: dict[str, Value], name: str, spot: Spot) -> list[Draft]:
+    def in_field(self, before: Fields, after: Fields, name: str, spot: Spot) -> list[Draft]:
         old, new = before.get(name, NoValue.ABSENT), after.get(name, NoValue.ABSENT)
         return [] if old == new else self.between(old, new, spot.field(name))
+
+    def _objects(self, before: Fields, after: Fields, spot: Spot) -> list[Draft]:
+        """A map that the configuration leaves empty gets one rule, which holds only while it does."""
+        if not after and _is_excused(before, after, spot):
+            return []
+        drafts = [draft for name in before | after for draft in self.in_field(before, after, name, spot)]
+        is_unset = not after and any(draft.shape == KEYS for draft in drafts)
+        return [bugs.bug_draft(before, after, spot, "injected")] if is_unset else drafts
 
     def _whole_values(self, before: Side, after: Side, spot: Spot) -> list[Draft]:
         if _is_excused(before, after, spot):
@@ -128,7 +148,7 @@ class Drafter:
         # Reading the text as YAML would only widen a rule that quotes an edit anyway.
         if any(draft.kind == "value" for draft in inside) or not (inside or is_yaml or self.any_bug):
             return []
-        return [spot.draft("spelling", form="yaml"), *inside]
+        return [bugs.in_form(("yaml",), spot), *inside]
 
     def _lists(self, before: list[Value], after: list[Value], spot: Spot) -> list[Draft]:
         drafter, pairs, stale = self, None, list[FieldPath]()
@@ -143,33 +163,54 @@ class Drafter:
             pairs, olds, news = pairs + respelt, [], []
 
         if olds or news:
-            own = self._unpaired({"injected": [before[i] for i in olds], "dropped": [after[i] for i in news]}, spot)
+            lone = {"injected": [before[i] for i in olds], "dropped": [after[i] for i in news]}
+            own = self._unpaired(lone, spot, is_unset=not after)
             if own is None:
                 return [] if _is_excused(before, after, spot) else [self._bug_draft(before, after, spot)]
         elif any(old != new for old, new in pairs):
-            own = [spot.draft("reorder", **({"read_only": list(map(write_path, stale))} if stale else {}))]
+            own = [spot.draft("reorder", read_only=list(map(write_path, stale))) if stale else spot.draft("reorder")]
         else:
             own = []
-        inside = spot.element(own[0] if own else None)
         drafts = [draft if spot.is_secret else draft._replace(sides=(before, after)) for draft in own]
-        return drafts + [draft for old, new in pairs for draft in drafter.between(before[old], after[new], inside)]
+        return drafts + drafter._in_elements(before, after, pairs, spot, own[0] if own else None)
+
+    def _in_elements(
+        self, before: list[Value], after: list[Value], pairs: list[Pair], spot: Spot, covering: Draft | None
+    ) -> list[Draft]:
+        """A rule is for the one element that needs it, unless all need it or the catalog says that any may."""
+        found: list[tuple[Draft, Need | None]] = []
+        for old, new in ((old, new) for old, new in pairs if before[old] != after[new]):
+            inside = spot.element(before, before[old], after[new], covering)
+            for draft in self.between(before[old], after[new], inside):
+                if draft.kind == "value" and old != new < len(before):
+                    _check_not_left_behind(draft, before[new], after[new], spot)
+                is_own = inside.where is not spot.where and draft.where is inside.where and not is_setting(before[old])
+                found.append((draft, (old, draft.place.steps, draft.kind, repr(draft.keys)) if is_own else None))
+        counts = Counter(need[1:] for need in {need for _, need in found} if need)
+
+        def is_general(draft: Draft, need: Need) -> bool:
+            known = spot.guide.at(draft.place.steps[len(spot.place.path) :]).of_kind(draft.kind)
+            return counts[need[1:]] == len(before) > 1 or any(rule.built_in and not rule.where for rule in known)
+
+        return [draft._replace(where=None) if need and is_general(draft, need) else draft for draft, need in found]
 
     def _pairs(self, before: list[Value], after: list[Value], spot: Spot) -> list[Pair]:
         if (known := self.aligned.get(id(before))) and known.after is after:
             return known.pairs
         return pair_elements(before, after, spot.guide, in_moving_list(spot.scope, spot.guide, before, after))
 
-    def _unpaired(self, elements: dict[str, list[Value]], spot: Spot) -> list[Draft] | None:
+    def _unpaired(self, elements: dict[str, list[Value]], spot: Spot, *, is_unset: bool) -> list[Draft] | None:
         """For the elements that only one side has, by kind. None if they cannot pass for lost or added ones."""
         guessed = self.any_bug and self.preferred != "value" and not all(elements.values())
         drafts = []
-        for kind, lone in elements.items():
-            if lone := [element for element in lone if not rules_matching(kind, spot.place.list_rules, element)]:
+        for kind, every in elements.items():
+            if lone := [element for element in every if not rules_matching(kind, spot.place.list_rules, element)]:
                 if {} in lone or not (
                     guessed or all(rules_matching(kind, spot.guide.list_rules, element) for element in lone)
                 ):
                     return None
-                drafts.append(spot.draft(kind, match=[exact_pattern(element, spot) for element in lone]))
+                named, keys = (every, {"to": list[Value]()}) if is_unset else (lone, {})
+                drafts.append(bugs.elements_draft(kind, named, spot, **keys))
         return drafts
 
     def _bug_draft(self, before: Side, after: Side, spot: Spot) -> Draft:
@@ -183,7 +224,27 @@ def _is_excused(before: Side, after: Side, spot: Spot) -> bool:
 
 
 def _with_zero_is_null(draft: Draft) -> Draft:
-    return Draft(draft.place, draft.kind, {"zero_is_null": True})
+    return draft._replace(keys={"zero_is_null": True}, sides=())
+
+
+def _check_not_left_behind(draft: Draft, replaced: Value, planned: Value, spot: Spot) -> None:
+    """Raises RefusalError if an element that moves takes over a value of the element whose index it gets."""
+    name = ".".join(draft.place.path[len(spot.place.path) :])
+    if "to" in draft.keys and field_at(replaced, name) == field_at(planned, name) is not None:
+        raise RefusalError(
+            f"{spot.name}.{name} stays at its index while the elements move, so apply writes it to another element"
+        )
+
+
+def separator_of(before: str, after: str) -> str | None:
+    """The separator, if both strings are flat lists of the same parts."""
+    if len(before) != len(after) or _NESTING.search(before):
+        return None
+    for separator, structure in _STRUCTURE_IN_PART.items():
+        parts = before.split(separator)
+        if Counter(parts) == Counter(after.split(separator)) and not any(map(structure.search, parts)):
+            return separator
+    return None
 
 
 def _respelt(before: list[Value], after: list[Value], olds: list[int], news: list[int]) -> list[Pair]:

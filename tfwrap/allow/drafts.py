@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from tfwrap.allow.model import RefusalError
-from tfwrap.plan.values import Boolean, Document, Secret, Unknown, Value, Verbatim, walk
+from tfwrap.align.likeness import name_rank
+from tfwrap.allow.model import VALUE, RefusalError
+from tfwrap.plan.secrets import SecretTexts
+from tfwrap.plan.values import Boolean, Document, Fields, Secret, Unknown, Value, Verbatim, text_of, walk
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.patterns import match_text
 from tfwrap.proof.place import Place
@@ -20,26 +22,59 @@ class RealChangeError(RefusalError):
 
 
 class Draft(NamedTuple):
-    """Drafts for one place and kind merge into one rule."""
+    """Drafts for one place, kind and `where` merge into one rule."""
 
     place: Place
     kind: str
     keys: Mapping[str, Any]
     sides: tuple[list[Value], ...] = ()  # a list's two sides, unless they are sensitive
+    where: Mapping[str, str] | None = None
+    shape: str = VALUE  # what the `match` names
 
 
 class Spot(NamedTuple):
     place: Place  # under the live rules
     guide: Place  # under all rules and the catalog, which suggest what to draft
     scope: Scope
+    secrets: SecretTexts  # all that the plan marks anywhere
     covering: Draft | None = None  # that of the nearest list around it that has one
+    where: Mapping[str, str] | None = None  # what tells the element around it from its neighbours
 
     def field(self, name: str) -> Spot:
-        return Spot(self.place.field(name), self.guide.field(name), self.scope, self.covering)
+        return self._replace(place=self.place.field(name), guide=self.guide.field(name))
 
-    def element(self, covering: Draft | None) -> Spot:
+    def element(self, before: list[Value], old: Value, new: Value, covering: Draft | None) -> Spot:
+        """The spot of the element `old` of the list `before`."""
+        alone, where = len(before) == 1, self.where
+        # A rule's `where` passes over a single block, unless the block has one of its fields.
+        is_passed_over = alone and isinstance(old, dict) and not is_setting(old) and old.keys().isdisjoint(where or ())
+        if isinstance(old, dict) and isinstance(new, dict) and not is_passed_over:
+            where = self._naming_fields(before, old, new)
+        place, guide = (around.element_of(old, new, alone=alone) for around in (self.place, self.guide))
         scope = self.scope._replace(lists_around=self.scope.lists_around + self.place.list_rules)
-        return Spot(self.place.element, self.guide.element, scope, covering or self.covering)
+        return Spot(place, guide, scope, self.secrets, covering or self.covering, where)
+
+    def _naming_fields(self, before: list[Value], old: Fields, new: Fields) -> dict[str, str] | None:
+        """Unchanged fields, the likeliest names first, until they fit no other element."""
+        where: dict[str, str] = {}
+        alike = [element for element in before if isinstance(element, dict)]
+        for name in sorted(() if self.is_secret else filter(str.isidentifier, old), key=lambda n: (name_rank(n), n)):
+            value = old[name]
+            if type(value) not in (str, int) or not value or value != new.get(name) or self.reveals({name: value}):
+                continue
+            fewer = [element for element in alike if element.get(name) == value]
+            if len(fewer) < len(alike) or len(before) == 1:
+                where[name], alike = literal_glob(str(value)), fewer
+                if len(alike) == 1:
+                    break
+        return where or None
+
+    def reveals(self, value: Value) -> bool:
+        """Whether the value holds what the plan marks anywhere. A key of mere letters may hold a secret by chance."""
+        items = list(walk(value))
+        keys = (key for item in items if isinstance(item, dict) for key in item if not key.replace("_", "").isalpha())
+        texts = (text_of(item) or str(item) for item in items if not isinstance(item, (dict, list)))
+        return any(isinstance(item, Secret) for item in items) or any(map(self.secrets.occur_in, (*keys, *texts)))
 
     def within(self, scope: Scope) -> Spot:
         return self._replace(scope=scope)
@@ -51,15 +86,24 @@ class Spot(NamedTuple):
     @property
     def name(self) -> str:
         """As much of the path as may be printed."""
-        return ".".join(self.place.path if self.scope.secret_at is None else self.scope.secret_at)
+        path = self.place.path if self.scope.secret_at is None else self.scope.secret_at
+        return self.secrets.scrubbed(".".join(path))
 
-    def draft(self, kind: str, **keys: Any) -> Draft:
+    def draft(self, kind: str, shape: str = VALUE, **keys: Any) -> Draft:
         """Raises RefusalError if the path itself is part of a secret."""
         if self.is_secret and self.scope.secret_at != self.place.path:
             raise RefusalError(
-                f"the noise lies inside the sensitive value {self.name}, and a rule would reveal its path"
+                f"the noise lies inside the sensitive value {self.name}, and allow writes none of its keys to a file. "
+                "A rule that you write by hand can name them"
             )
-        return Draft(self.place, kind, keys)
+        if self.reveals(dict.fromkeys(self.place.path)):
+            raise RefusalError(f"a key in {self.place.path[0]} is sensitive, and a rule would quote it")
+        return Draft(self.place, kind, keys, where=self.where, shape=shape)
+
+
+def is_setting(element: Value) -> bool:
+    """Whether it is a name with a value, so that its `value` means something else than its neighbours'."""
+    return isinstance(element, dict) and not element.keys().isdisjoint(("value", "values"))
 
 
 _FRACTION = re.compile(r"-?(0|[1-9]\d*)\.\d+")
@@ -80,9 +124,17 @@ def exact_pattern(value: Value, spot: Spot) -> str | dict[str, str]:
     return literal_glob(match_text(value))
 
 
+def key_pattern(name: str, value: Value, spot: Spot) -> str | dict[str, str]:
+    """For a key that the service adds. It goes by its name alone if it holds a secret, a string or a number."""
+    if isinstance(value, (dict, list, Boolean)) and not spot.reveals(value):
+        return exact_pattern({name: value}, spot)
+    _check({name: None}, spot)
+    return literal_glob(name)
+
+
 def _check(value: Value, spot: Spot) -> None:
     items = list(walk(value))
-    if spot.is_secret or any(isinstance(item, Secret) for item in items):
+    if spot.is_secret or spot.reveals(value):
         raise RefusalError(f"what changes in {spot.name} is sensitive, and a rule would quote it")
     if any(isinstance(item, Unknown) for item in items):
         raise RefusalError(f"what changes in {spot.name} is partly unknown, so no rule can state it")

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ from tfwrap.process.workdir import Workdir
 from tfwrap.units.unit import find_unit
 
 MEMORY_VERSION = 2
+# A block with such a line is one for which `allow` would refuse a rule.
+_UNHIDEABLE = re.compile(r"(?m)^ +([-+~] .*\(sensitive value\)|# .*(was\) sensitive|(moved|imported) from))")
 
 
 class LastPlan(NamedTuple):
@@ -30,7 +34,8 @@ class LastPlan(NamedTuple):
 
 
 def store(workdir: Workdir, last: LastPlan) -> None:
-    proposals = [replace(p, tables=[], lacks_values=True) if p.quotes_values else p for p in last.survey.proposals]
+    withheld = partial(replace, tables=[], effects=[], lacks_values=True)
+    proposals = [withheld(proposal) if proposal.quotes_values else proposal for proposal in last.survey.proposals]
     record = {"version": MEMORY_VERSION, **last._asdict(), **vars(last.survey), "proposals": proposals}
     del record["survey"]
     path = _file(workdir)
@@ -60,7 +65,8 @@ def recall_plan(workdir: Workdir) -> LastPlan | None:
             for fields in record["proposals"]
         ]
         knock_ons = [KnockOns(**fields) for fields in record.get("knock_ons", ())]
-        survey = Survey(proposals, knock_ons, list(record.get("other_updates", ())))
+        others = list(record.get("other_updates", ()))
+        survey = Survey(proposals, knock_ons, others, record.get("can_allow_others", True))
         return LastPlan(survey, list(record.get("arguments", ())), record.get("unrepeatable"))
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -80,7 +86,10 @@ _KEPT_FLAGS = (PLAN_STEP_ONLY | BOTH_STEPS | {"var-file"}) - {"input", "show-sen
 def remember_plan(workdir: Workdir, invocation: Invocation, shown: Judgement | PlanText) -> None:
     """`shown` is only the text if that showed the plan to have no noise."""
     if isinstance(shown, PlanText):
-        found = Survey(other_updates=[block.key[0] for block in shown.blocks(Part.ACTION) if block.symbol == "~"])
+        updates = [block for block in shown.blocks(Part.ACTION) if block.symbol == "~"]
+        bodies = ("\n".join(shown.plain[block.start : block.closer]) for block in updates)
+        can_allow = any(not _UNHIDEABLE.search(body) for body in bodies)
+        found = Survey(other_updates=[block.key[0] for block in updates], can_allow_others=can_allow)
     else:
         found = survey(shown)
     store(workdir, LastPlan(found, invocation.words(_KEPT_FLAGS), _why_unrepeatable(workdir, invocation)))

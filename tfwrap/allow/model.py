@@ -7,7 +7,8 @@ Table = dict[str, Any]
 """An `[[allow]]` table."""
 
 OUTPUT_PREFIX = "output."
-_QUOTING_KEYS = frozenset({"match", "from", "to"})
+VALUE, KEYS, ELEMENTS = "value", "keys", "elements"  # What a rule's `match` can name.
+_QUOTING_KEYS = frozenset({"match", "from", "to", "where"})
 
 
 class RefusalError(Exception):
@@ -21,6 +22,7 @@ class Doubt:
     field: str
     why: str
     kind: str | None = None  # the kind of rule, if the doubt is whether the difference is a provider's bug at all
+    table: int = 0  # the index of the proposal's table that it concerns
 
 
 @dataclass
@@ -32,12 +34,15 @@ class Proposal:
     provider: str
     noise: str  # the names of the fields
     tables: list[Table] = field(default_factory=list)
+    effects: list[str] = field(default_factory=list)  # for each table, what apply will still do
+    shapes: list[str] = field(default_factory=list)  # for each table, what its `match` names
     doubts: list[Doubt] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)  # `computed` paths to hold against the provider's schema
     refusal: str | None = None
     has_edit: bool = False  # whether it is refused for a difference that the user could still call a bug
     relies_on: list[list[str]] = field(default_factory=list)  # the attribute and kind of each live rule that it needs
     waits: bool = False  # whether it is a knock-on too, which only a second plan can hide
+    only_unknowns: bool = False  # whether values only turn unknown, which a second plan cannot undo
     apply_fails: bool = False  # by the catalog
     lacks_values: bool = False  # whether the tables were left out because they quote values
 
@@ -63,3 +68,4 @@ class Survey:
     proposals: list[Proposal] = field(default_factory=list)
     knock_ons: list[KnockOns] = field(default_factory=list)
     other_updates: list[str] = field(default_factory=list)  # the addresses that a user could still point at
+    can_allow_others: bool = True  # whether `--all` would find a rule for any of those

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from tfwrap.address import is_within, names_resource
+from tfwrap.address import is_within
 from tfwrap.allow.existing import Existing
 from tfwrap.allow.memory import LastPlan, recall_plan
 from tfwrap.allow.model import Proposal, Survey
-from tfwrap.allow.survey import survey
+from tfwrap.allow.options import Options
+from tfwrap.allow.survey import is_selected, survey
 from tfwrap.errors import TfwrapError, warn
 from tfwrap.judge.judgement import Judgement, judge
 from tfwrap.process.arguments import Invocation
@@ -41,19 +42,26 @@ class NoiseSource:
         """Whether the user says which plan is meant."""
         return bool(self.plan_name or self.plan_arguments)
 
-    def survey(self, address: str | None, kind: str | None) -> Survey | None:
+    @property
+    def needs_arguments(self) -> bool:
+        """Whether the user must give the plan's arguments for it to be made again."""
+        return bool(self.plan_arguments or (self._last and self._last.unrepeatable))
+
+    def survey(self, options: Options) -> Survey | None:
         """None if nothing is asked for and no plan is on record. Plans only if the record cannot answer."""
-        if self.is_given or kind:
-            return self._fresh(address, kind)
+        wanted = options.addresses
+        if self.is_given or options.kind or options.every_update or (wanted and self._last is None):
+            return self._fresh(options)
         if self._last is None:
-            return self._fresh(address, kind) if address else None
-        meant = [proposal for proposal in self._last.survey.proposals if is_within(proposal.address, address)]
+            return None
+        meant = [proposal for proposal in self._last.survey.proposals if is_selected(proposal.address, wanted)]
         current = [proposal for proposal in meant if not proposal.is_hidden or self.existing.needed_by(proposal)]
-        others = [other for other in self._last.survey.other_updates if is_within(other, address)]
-        if address and all(p.has_edit and names_resource(p.address, address) for p in current):
-            is_module = others and not any(names_resource(other, address) for other in others)
-            if not is_module:
-                return self._fresh(address, kind)
+        others = [other for other in self._last.survey.other_updates if is_selected(other, wanted)]
+        ready = [proposal.address for proposal in current if not proposal.has_edit]
+        if not all(any(is_within(address, one) for address in ready) for one in wanted):
+            return self._fresh(options)
+        if wanted and (others or len(ready) < len(current)) and not self.needs_arguments:
+            return self._fresh(options)
         return replace(self._last.survey, proposals=current, other_updates=others)
 
     def with_values(self, proposals: list[Proposal]) -> list[Proposal]:
@@ -76,10 +84,11 @@ class NoiseSource:
             warn(f"cannot read the providers' schemas: {error}")
             return {}
 
-    def _fresh(self, address: str | None, kind: str | None) -> Survey:
-        found = survey(self._judgement, address, kind)
-        if address and not (found.proposals or found.other_updates):
-            raise TfwrapError(f"the plan has no update of {address}")
+    def _fresh(self, options: Options) -> Survey:
+        found = survey(self._judgement, *options.addresses, kind=options.kind, every_update=options.every_update)
+        for address in options.addresses:
+            if not any(is_within(proposal.address, address) for proposal in found.proposals):
+                raise TfwrapError(f"the plan has no update of {address}")
         return found
 
     @cached_property
@@ -109,6 +118,6 @@ class NoiseSource:
         if reason := self._last.unrepeatable:
             raise CannotPlanError(
                 f"allow must plan again to see the values, but the last plan {reason}: "
-                "give its arguments after `--`, or --plan FILE"
+                "give its arguments after `--` (-input=false if it has none), or --plan FILE"
             )
         return self._last.arguments

@@ -11,7 +11,8 @@ KNOCK_ON, SKIP_APPLY = FLAGS = ("knock_on", "skip_apply")
 
 @dataclass(frozen=True)
 class Options:
-    address: str | None
+    addresses: tuple[str, ...]
+    every_update: bool
     yes: bool
     reason: str | None
     dry_run: bool
@@ -34,11 +35,11 @@ class Options:
     @property
     def offers(self) -> bool:
         """Whether the optional questions are asked too."""
-        return not self.yes and sys.stdin.isatty()
+        return not (self.yes or self.every_update) and sys.stdin.isatty()
 
     def gives_word(self, doubt: Doubt) -> bool:
         """The word for a bug in a field holds for all inside it. Naming the kind gives it for bugs of that kind."""
-        if doubt.kind and doubt.kind == self.kind:
+        if self.every_update or (doubt.kind and doubt.kind == self.kind):
             return True
         fields = {doubt.field, _unquoted(doubt.field)}
         inside = doubt.kind and any(field.startswith(f"{word}.") for field in fields for word in self.accept)

@@ -10,7 +10,7 @@ from tfwrap.align.context import explaining_place
 from tfwrap.allow.drafter import Drafter
 from tfwrap.allow.drafts import Draft, RealChangeError, Spot
 from tfwrap.allow.model import Proposal, RefusalError, Table
-from tfwrap.allow.tables import Candidate, doubts_of, merge
+from tfwrap.allow.tables import Candidate, doubts_of, effect_of, merge
 from tfwrap.errors import RulesError
 from tfwrap.judge.findings import Finding, find
 from tfwrap.judge.items import obstacle_of
@@ -18,6 +18,7 @@ from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import FieldPath, Origin, Secret, Unknown, Value, walk
 from tfwrap.proof.decide import decide_alone, scope_of
 from tfwrap.proof.excuses import Excuse, fixed_obstacle
+from tfwrap.proof.knock_ons import can_be_undone
 from tfwrap.proof.place import root_place
 from tfwrap.render.notes import obstacle_text
 from tfwrap.render.style import listing
@@ -52,7 +53,8 @@ class Proposer:
 
     def _filled(self, proposal: Proposal) -> Proposal:
         self._check_action()
-        root = Spot(root_place(self._selection.live), explaining_place(self._selection, False), scope_of(self._change))
+        places = root_place(self._selection.live), explaining_place(self._selection, False)
+        root = Spot(*places, scope_of(self._change), self._plan.secrets)
         unknown = [path for path in self._unknown_paths(proposal.waits) if not root.place.at(path).computing_rules]
         drafts = self._drafts(root)
         if not proposal.waits and (not drafts or self._drafter.preferred == "computed"):
@@ -69,14 +71,21 @@ class Proposer:
             max(owners, key=lambda c: len(c.place.path)).table.setdefault("computed", []).append(write_path(path))
 
         tables = [candidate.table for candidate in candidates]
+        excuses = self._trials.excuses(self._change, self._selection, tables, waits=proposal.waits)
+        known = [list(root.guide.at(candidate.place.steps).rules) for candidate in candidates]
         return replace(
-            self._described(
-                proposal, self._trials.excuses(self._change, self._selection, tables, waits=proposal.waits)
-            ),
+            self._described(proposal, excuses),
             tables=list(map(self._pinned, tables)),
-            doubts=[doubt for c in candidates for doubt in doubts_of(c, list(root.guide.at(c.place.steps).rules))],
+            effects=[self._effect(candidate, number, excuses) for number, candidate in enumerate(candidates, 1)],
+            shapes=[candidate.shape for candidate in candidates],
+            doubts=[doubt for at, c in enumerate(candidates) for doubt in doubts_of(c, known[at], at)],
             unchecked=[write_path(p) for p in unknown if not any(r.built_in for r in root.guide.at(p).computing_rules)],
         )
+
+    def _effect(self, candidate: Candidate, number: int, excuses: list[Excuse]) -> str:
+        proposed = PROPOSED, number
+        own = (e.at for e in excuses for rule in e.rules if e.stands_alone and (rule.source, rule.number) == proposed)
+        return "" if self._change.is_output else effect_of(candidate, self._change.values.before, own)
 
     def _described(self, proposal: Proposal, excuses: list[Excuse]) -> Proposal:
         """With all that follows from the excuses which hide the change."""
@@ -87,6 +96,7 @@ class Proposer:
             proposal,
             noise=listing(list(dict.fromkeys(map(".".join, places.values())))),
             relies_on=[[rule.attribute, rule.kind] for rule in dict.fromkeys(needed)],
+            only_unknowns=not (proposal.waits or can_be_undone(excuses)),
             apply_fails=any(rule.names(place.steps) for rule in failing for place in places),
         )
 

@@ -93,7 +93,8 @@ def schema_doubts(proposal: Proposal, schemas: dict[str, Any]) -> list[Doubt]:
     else:
         paths = [path for path in proposal.unchecked if not is_read_only(block, read_path(path))]
         why = "users can set it, so the provider may change its value"
-    return [Doubt(path, f"{path} turns unknown, and {why}") for path in paths]
+    owners = {path: at for at, t in enumerate(proposal.tables) for path in t.get("computed", ())}
+    return [Doubt(path, f"{path} turns unknown, and {why}", None, owners.get(path, 0)) for path in paths]
 
 
 def is_read_only(block: dict[str, Any], steps: Sequence[str | None]) -> bool:

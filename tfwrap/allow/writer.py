@@ -19,28 +19,25 @@ LONGEST_LIST = 70
 BOM = "\ufeff"
 _HEADER = re.compile(r"(?m)^(?=[ \t]*\[\[)")
 _ALLOW_HEADER = re.compile(r"[ \t]*\[\[\s*allow\s*\]\]")
+_LEADS_TO_NEXT = re.compile(r"((?:\r?\n[ \t]*(?:#[^\r\n]*)?)*)\Z")  # the blank lines and comments after a table
 
-Flags = Mapping[int, list[str]]
-"""The keys to set to true, by the number of the `[[allow]]` table."""
+Changes = Mapping[int, Table]
+"""The keys to set, by the number of the `[[allow]]` table. None takes a key out."""
 
 
 def as_toml(tables: list[Table]) -> str:
-    lines: dict[tuple[str, str], str] = {}  # Rules for many instances repeat most of their lines.
-
-    def line(key: str, value: object) -> str:
-        if (known := (key, repr(value))) not in lines:
-            lines[known] = f"{key} = {_item(value, may_wrap=True).as_string()}\n"
-        return lines[known]
-
-    return "\n".join("[[allow]]\n" + "".join(line(*entry) for entry in table.items()) for table in tables)
+    return "\n".join(
+        "[[allow]]\n" + "".join(f"{key} = {_item(value, may_wrap=True).as_string()}\n" for key, value in table.items())
+        for table in tables
+    )
 
 
-def edit_rules(path: Path, tables: list[Table], flags: Flags) -> None:
-    """Append the tables and set the flags. A file that would not load is never written."""
+def edit_rules(path: Path, tables: list[Table], changes: Changes) -> None:
+    """Append the tables and make the changes. A file that would not load is never written."""
     old = read_rules_text(path) if path.exists() else ""
     text = old.removeprefix(BOM)
     newline = "\r\n" if "\r\n" in old else "\n"
-    text = _with_flags(text, flags, newline) if flags else text
+    text = _changed(text, changes, newline) if changes else text
     new = BOM * old.startswith(BOM) + (_appended(text, tables, newline) if tables else text)
     parse_rules(new, str(path))
     try:
@@ -62,28 +59,28 @@ def _appended(old: str, tables: list[Table], newline: str) -> str:
     return old + (gap + as_toml(tables)).replace("\n", newline)
 
 
-def _with_flags(old: str, flags: Flags, newline: str) -> str:
-    """New lines go above the comments that lead to the next table, where tomlkit would put them below."""
-    wanted = tomli.loads(old)
-    for number, keys in flags.items():
-        wanted["allow"][number - 1] |= dict.fromkeys(keys, True)
-    sections, number = _HEADER.split(old), 0
-    for index, section in enumerate(sections):
-        number += (is_rule := bool(_ALLOW_HEADER.match(section)))
-        if is_rule and number in flags:
-            lines = section.split("\n")
-            last = max(at for at, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#"))
-            body = "\n".join(lines[: last + 1]).removesuffix("\r")
-            sections[index] = body + "".join(f"{newline}{key} = true" for key in flags[number]) + section[len(body) :]
-    try:
-        if tomli.loads(new := "".join(sections)) == wanted:
-            return new
-    except tomli.TOMLDecodeError:
-        pass
-    document = tomlkit.parse(old)  # The rules are inline, or one already says `false`.
-    for number, keys in flags.items():
-        document["allow"][number - 1].update(dict.fromkeys(keys, True))
-    return tomlkit.dumps(document)
+def _changed(old: str, changes: Changes, newline: str) -> str:
+    """Each table is edited alone, because tomlkit would gather those that have an `[[ordered]]` between them."""
+    sections = _HEADER.split(old)
+    starts = [at for at, section in enumerate(sections) if _ALLOW_HEADER.match(section)]
+    if len(starts) != len(tomli.loads(old)["allow"]):  # The rules are inline, or a string holds a header.
+        return _with_keys(old, changes, newline)
+    for number, keys in changes.items():
+        body, *rest = _LEADS_TO_NEXT.split(sections[starts[number - 1]], maxsplit=1)
+        edited = _with_keys(body + newline, {1: keys}, newline)
+        sections[starts[number - 1]] = edited.removesuffix(newline) + "".join(rest)
+    return "".join(sections)
+
+
+def _with_keys(text: str, changes: Changes, newline: str) -> str:
+    document = tomlkit.parse(text.replace(newline, "\n"))
+    for number, keys in changes.items():
+        for key, value in keys.items():
+            if value is None:
+                del document["allow"][number - 1][key]
+            else:
+                document["allow"][number - 1][key] = _item(value, may_wrap=True)
+    return tomlkit.dumps(document).replace("\n", newline)
 
 
 def _item(value: object, *, may_wrap: bool = False) -> tomlkit.items.Item:

@@ -1,6 +1,5 @@
 """`tfwrap allow`."""
 
-import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any
 
 import click
 
-from tfwrap.allow.existing import Existing, RulesEdit
+from tfwrap.address import is_within
+from tfwrap.allow.existing import Existing, RuleEdit, RulesEdit
 from tfwrap.allow.model import Doubt, KnockOns, Proposal, Survey
 from tfwrap.allow.noise_source import NoiseSource
 from tfwrap.allow.options import FLAGS, KNOCK_ON, SKIP_APPLY, Options
@@ -17,7 +17,7 @@ from tfwrap.allow.writer import edit_rules
 from tfwrap.commands.dialogue import Dialogue, say, show_rules, tell
 from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
 from tfwrap.process.workdir import Workdir
-from tfwrap.render.style import count
+from tfwrap.render.style import count, listing
 from tfwrap.rules.kinds import KINDS, SAME_MEANING_KINDS
 from tfwrap.rules.model import RuleFile
 from tfwrap.rules.parse import read_rules
@@ -27,7 +27,8 @@ from tfwrap.units.unit import find_unit
 
 
 @click.command(cls=TakesPlanArguments, short_help="Write rules that hide the noise in the last plan")
-@click.argument("address", required=False)
+@click.argument("address", nargs=-1)
+@click.option("--all", "every_update", is_flag=True, help="Take every update in the plan for a provider bug.")
 @click.option("--plan", "plan_name", metavar="FILE", help="Use this saved plan or JSON, not the last plan.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing; leave out what needs your word.")
 @click.option("--reason", metavar="TEXT", help="Why the noise is harmless. Shown with what is hidden.")
@@ -38,18 +39,19 @@ from tfwrap.units.unit import find_unit
     type=click.Choice([kind for kind in KINDS if kind != "reorder"]),
     help="Give your word that ADDRESS shows a provider bug of this kind.",
 )
-@click.option("--any-address", is_flag=True, help="Let reorder rules cover every resource of the type.")
+@click.option("--any-address", is_flag=True, help="Let the rules cover every resource of the type.")
 @click.option("--knock-on", is_flag=True, help="Also hide what is pending only because of the noise.")
 @click.option("--skip-apply", is_flag=True, help="Leave what is hidden out of apply.")
 @click.pass_obj
 def allow(workdir: Workdir, /, plan_name: str | None, plan_arguments: list[str], **given: Any) -> int:
     """Append the narrowest rules that hide the noise in a plan to .tfwrap.toml.
 
-    In a resource that ADDRESS names, any in-place update can be taken for a provider bug, on your word.
+    In the resources and modules that an ADDRESS names, any in-place update can be taken for a provider bug, on your
+    word. Use --all right after an apply, when every update that is left is one.
     """
-    options = Options(**given)
-    if options.kind and not options.address:
-        raise click.UsageError("--kind needs an ADDRESS")
+    options = Options(addresses=given.pop("address"), **given)
+    if options.kind and not (options.addresses or options.every_update):
+        raise click.UsageError("--kind needs an ADDRESS, or --all")
     if plan_name and plan_arguments:
         raise click.UsageError("--plan names a plan that is made already, so no arguments can follow `--`")
     (path, folder), rules = unit_file(workdir.path), load_rules(workdir)
@@ -57,10 +59,10 @@ def allow(workdir: Workdir, /, plan_name: str | None, plan_arguments: list[str],
     existing, dialogue = Existing(rules, own), Dialogue(options)
     parse = partial(plan_invocation, "allow", may_only_refresh=True)
     source = NoiseSource(workdir, rules, existing, plan_name, plan_arguments, parse)
-    found = source.survey(options.address, options.kind)
+    found = source.survey(options)
     if not found or not found.proposals:
-        say(_nothing_to_allow(found, options, "This plan" if source.is_given else "The last plan"))
-        return int(bool(options.address))
+        say(_nothing_to_allow(found, source))
+        return int(bool(options.addresses))
 
     possible = _possible(found.proposals, source, options)
     wanting = [p for p in possible if p.lacks_values or existing.new_tables(p) or _lacks_flags(p, existing, options)]
@@ -69,36 +71,48 @@ def allow(workdir: Workdir, /, plan_name: str | None, plan_arguments: list[str],
     if settled and not wanting:
         say("Your rules already hide that.")
     picked = dialogue.pick(wanting) if wanting else []
-    vouched = _vouched(picked, source, dialogue, options)
+    complete = _completed(picked, source, dialogue, options)
+    globs = dialogue.globs(complete)
+    offered = RulesEdit(existing, options, globs)
+    for proposal in complete:
+        offered.add(proposal, [SKIP_APPLY] if options.skip_apply and proposal.type else [])
+    declined = dialogue.declined(offered.rules.values())
+    vouched = [proposal for proposal in complete if proposal.address not in declined]
     if vouched or not wanting:
-        _write(path, folder, _edit(vouched, settled, found.knock_ons, existing, dialogue, options), dialogue, options)
-    return int(len(vouched) < len(picked) or not possible)
+        edit, chosen = RulesEdit(existing, options, globs), [*vouched, *settled]
+        flags = _flags(chosen, found.knock_ons, existing, dialogue, options)
+        for proposal in chosen:
+            edit.add(proposal, [flag for flag in FLAGS if proposal.address in flags[flag]])
+        is_agreed = dialogue.asked_about_each and edit.rules.keys() <= offered.rules.keys()
+        _write(path, folder, list(edit.rules.values()), dialogue, options, is_agreed=is_agreed)
+    unmet = any(not any(is_within(p.address, wanted) for p in possible) for wanted in options.addresses or (None,))
+    return int(len(vouched) < len(picked) or unmet)
 
 
-def _nothing_to_allow(found: Survey | None, options: Options, plan: str) -> str:
+def _nothing_to_allow(found: Survey | None, source: NoiseSource) -> str:
     if found is None:
         return "No noise is on record here. Run `tfwrap plan` first, or give --plan FILE."
-    verdict = (
-        f"{plan} shows no noise{f' in {options.address}' if options.address else ''}, so there is nothing to allow."
-    )
-    if not found.other_updates:
+    verdict = f"{'This' if source.is_given else 'The last'} plan shows no noise, so there is nothing to allow."
+    if not (found.other_updates and found.can_allow_others):
         return verdict
-    example = shlex.join(["tfwrap", "allow", found.other_updates[0]])
-    return f"{verdict} If an update returns on every plan, name its resource, as in `{example}`."
+    given = " --plan FILE" if source.plan_name else " -- PLAN_ARGUMENTS" * source.needs_arguments
+    return f"{verdict} If its updates come back after every apply, run `tfwrap allow --all{given}`."
 
 
 def _possible(proposals: list[Proposal], source: NoiseSource, options: Options) -> list[Proposal]:
     """Says why each of the others cannot be hidden as asked."""
-    possible = []
+    possible, refused = [], dict[str, list[str]]()
     for proposal in proposals:
         if refusal := proposal.refusal or (stale_paths(proposal) and schema_refusal(proposal, source.schemas)):
-            tell(f"cannot hide {proposal.address}: {refusal}")
+            refused.setdefault(refusal, []).append(proposal.address)
         elif proposal.waits and not options.knock_on:
             tell(f"{proposal.address} also waits on other noise, so only a second plan can hide it: add --knock-on")
         elif options.skip_apply and proposal.type and not _means_the_same(proposal):
             tell(f"cannot leave {proposal.address} out of apply: what differs in {proposal.noise} may have a meaning")
         else:
             possible.append(proposal)
+    for refusal, addresses in refused.items():
+        tell(f"cannot hide {listing(addresses)}: {refusal}")
     return possible
 
 
@@ -111,65 +125,53 @@ def _lacks_flags(proposal: Proposal, existing: Existing, options: Options) -> bo
     return bool(proposal.type) and any(existing.lacking(proposal, flag) for flag in options.flags)
 
 
-def _vouched(picked: list[Proposal], source: NoiseSource, dialogue: Dialogue, options: Options) -> list[Proposal]:
-    def open_doubts(proposal: Proposal) -> list[Doubt]:
-        if not (proposal.lacks_values or source.existing.new_tables(proposal)):
-            return []
-        unchecked = [path for path in proposal.unchecked if not options.gives_word(Doubt(path, ""))]
-        by_schema = schema_doubts(replace(proposal, unchecked=unchecked), source.schemas) if unchecked else []
-        return [doubt for doubt in (*proposal.doubts, *by_schema) if not options.gives_word(doubt)]
+def _completed(picked: list[Proposal], source: NoiseSource, dialogue: Dialogue, options: Options) -> list[Proposal]:
+    """With their values, and with the doubts that the provider's schema leaves."""
+
+    def checked(proposal: Proposal) -> Proposal:
+        paths = [path for path in proposal.unchecked if options.every_update or not options.gives_word(Doubt(path, ""))]
+        if not (paths and source.existing.new_tables(proposal)):
+            return proposal
+        by_schema = schema_doubts(replace(proposal, unchecked=paths), source.schemas)
+        return replace(proposal, doubts=proposal.doubts + by_schema)
 
     # A new plan is made only for rules that can get the user's word.
-    hopeful = [p for p in picked if options.asks or dialogue.has_word(p, open_doubts(p))]
-    complete = _possible(source.with_values(hopeful), source, options)
-    return [proposal for proposal in complete if dialogue.has_word(proposal, open_doubts(proposal))]
+    hopeful = [p for p in picked if options.asks or not (p.lacks_values and dialogue.lacks_word(p.address, p.doubts))]
+    return list(map(checked, _possible(source.with_values(hopeful), source, options)))
 
 
-def _edit(
-    vouched: list[Proposal],
-    settled: list[Proposal],
-    knock_ons: list[KnockOns],
-    existing: Existing,
-    dialogue: Dialogue,
-    options: Options,
-) -> RulesEdit:
-    """`settled` are hidden already, and may still gain a key."""
+def _flags(
+    proposals: list[Proposal], knock_ons: list[KnockOns], existing: Existing, dialogue: Dialogue, options: Options
+) -> dict[str, set[str]]:
+    """For each flag, the addresses whose rules are to have it."""
 
     def without(flag: str) -> list[Proposal]:
-        resources = [] if flag in options.flags else [p for p in (*vouched, *settled) if p.type]
-        return [p for p in resources if existing.new_tables(p) or existing.lacking(p, flag)]
+        return [p for p in proposals if p.type and (existing.new_tables(p) or existing.lacking(p, flag))]
 
-    globs = dialogue.globs(vouched)
-    chosen = {
+    skippable = list(filter(_means_the_same, without(SKIP_APPLY)))
+    return {
         KNOCK_ON: {proposal.address for proposal in dialogue.knock_on_causes(without(KNOCK_ON), knock_ons)},
-        SKIP_APPLY: {p.address for p in dialogue.to_skip(list(filter(_means_the_same, without(SKIP_APPLY))))},
+        SKIP_APPLY: {p.address for p in (skippable if options.skip_apply else dialogue.to_skip(skippable))},
     }
-    edit = RulesEdit(existing, options)
-    for proposal in (*vouched, *settled):
-        flags = [
-            flag for flag in FLAGS if proposal.type and (flag in options.flags or proposal.address in chosen[flag])
-        ]
-        edit.add(proposal, flags, globs.get(proposal.address))
-    return edit
 
 
-def _write(path: Path, folder: str | None, edit: RulesEdit, dialogue: Dialogue, options: Options) -> None:
-    tables = [table | {"folder": folder} if folder else table for table in dialogue.with_reasons(edit.tables)]
-    if not (tables or edit.flagged):
+def _write(
+    path: Path, folder: str | None, rules: list[RuleEdit], dialogue: Dialogue, options: Options, *, is_agreed: bool
+) -> None:
+    """`is_agreed` says that the user has seen each rule, and said yes to it."""
+    new, changes = [rule for rule in rules if not rule.old], {r.old.number: r.changed_keys for r in rules if r.old}
+    for rule, table in zip(new, dialogue.with_reasons([rule.table for rule in new]), strict=True):
+        rule.table = table | {"folder": folder} if folder else table
+    if options.dry_run or not is_agreed:
+        show_rules(rules)
+    if options.dry_run or not rules:
         return
-    if tables:
-        show_rules(tables)
-    for rule, flags in edit.flagged.items():
-        gains = " and ".join(f"{flag} = true" for flag in flags)
-        say(f"Rule {rule.number} ({rule.address or rule.resource}, {rule.attribute}) gains {gains}.")
-    if options.dry_run:
-        return
-    if not options.yes and not click.confirm(f"{'Write' if edit.flagged else 'Append'} to {path}?"):
+    if not (options.yes or is_agreed or click.confirm(f"Write {count(len(rules), 'rule')} to {path}?")):
         raise click.Abort
-    edit_rules(path, tables, {rule.number: flags for rule, flags in edit.flagged.items()})
-    if tables:
-        say(f"Added {count(len(tables), 'rule')} to {path}.")
-    if edit.flagged:
-        say(f"Changed {count(len(edit.flagged), 'rule')} in {path}.")
+    edit_rules(path, [rule.table for rule in new], changes)
+    if new:
+        say(f"Added {count(len(new), 'rule')} to {path}.")
+    if changes:
+        say(f"Changed {count(len(changes), 'rule')} in {path}.")
     if reason := why_not_in_force(path):
         tell(reason)

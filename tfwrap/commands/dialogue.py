@@ -4,14 +4,15 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import click
 
-from tfwrap.address import EVERY_KEY
-from tfwrap.allow.addresses import same_noise, widened
+from tfwrap.address import EVERY_KEY, is_within, without_instance_keys
+from tfwrap.allow.existing import RuleEdit
 from tfwrap.allow.model import Doubt, KnockOns, Proposal, Table
 from tfwrap.allow.options import Options
+from tfwrap.allow.widening import same_noise, with_stars
 from tfwrap.allow.writer import as_toml
 from tfwrap.errors import printable, warn
 from tfwrap.render.style import count, listing, print_table, wrap
@@ -22,56 +23,72 @@ MOST_NAMES = 12
 class Dialogue:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._answers: dict[tuple[str, Doubt], bool] = {}
+        self.asked_about_each = False  # whether the user has answered a question on every rule
 
     def pick(self, proposals: list[Proposal]) -> list[Proposal]:
         rows = [[str(number), p.address, p.noise + " (hidden)" * p.is_hidden] for number, p in enumerate(proposals, 1)]
-        _print_rows(rows)
-        if not self._options.asks or self._options.address or len(proposals) == 1:
+        print_table(None, ["", "resource", "noise in"], rows)
+        if not self._options.asks or self._options.addresses or self._options.every_update or len(proposals) == 1:
             return proposals
-        question = "Hide which? (numbers, a range such as 1-3, all or none)"
+        question = "Which of these should future plans hide? (numbers, a range such as 1-3, all or none)"
         numbers: list[int] = click.prompt(question, value_proc=lambda answer: _numbers(answer, len(proposals)))
         return [proposals[number - 1] for number in numbers]
 
-    def has_word(self, proposal: Proposal, doubts: list[Doubt]) -> bool:
-        """Whether the user vouches for all the doubts. No question is asked twice for one type and rule."""
-        for doubt in doubts if not self._options.asks else ():
-            accept = f"--accept {shlex.quote(doubt.field)}"
-            tell(f"{proposal.address} needs your word: {doubt.why}. To give it, add {accept}")
-        if not self._options.asks:
-            return not doubts
-        is_bug = any(doubt.kind for doubt in doubts)
-        subject = proposal.address if is_bug else proposal.type
-        if is_bug:
-            show_rules(proposal.tables)
-        for doubt in doubts:
-            if (subject, doubt) not in self._answers:
-                say(f"{proposal.address}: {doubt.why}.")
-                self._answers[subject, doubt] = _confirm("Hide it all the same?")
-            if not self._answers[subject, doubt]:
-                return False
-        return True
+    def lacks_word(self, subject: str, doubts: Iterable[Doubt]) -> bool:
+        """For when no question may be asked. Names the flag that answers each open doubt."""
+        lacking = [doubt for doubt in doubts if not self._options.gives_word(doubt)]
+        for doubt in lacking:
+            tell(f"{subject} needs your word: {doubt.why}. To give it, add --accept {shlex.quote(doubt.field)}")
+        return bool(lacking)
+
+    def declined(self, rules: Iterable[RuleEdit]) -> set[str]:
+        """The addresses that need a rule for which the user gives no word. Instances share one question."""
+        groups: dict[object, list[RuleEdit]] = {}
+        for rule in rules:
+            table = rule.table | {"address": without_instance_keys(rule.table.get("address", ""))}
+            is_bug = any(doubt.kind for doubt in rule.doubts)
+            groups.setdefault(repr(table) if is_bug else (table.get("resource"), *rule.doubts), []).append(rule)
+        declined: set[str] = set()
+        self.asked_about_each = self._options.asks and bool(groups)
+        for group in groups.values():
+            addresses = [address for rule in group for address in rule.addresses if address not in declined]
+            if not addresses or all(map(self._options.gives_word, group[0].doubts)):
+                self.asked_about_each = False
+                continue
+            show_rules(group[:1])
+            subject = listing(addresses, 3)
+            if not self._options.asks:
+                self.lacks_word(subject, group[0].doubts)
+            elif _confirm(printable(f"Should future plans hide this difference in {subject}?")):
+                continue
+            declined.update(addresses)
+        return declined
 
     def knock_on_causes(self, proposals: list[Proposal], knock_ons: list[KnockOns]) -> list[Proposal]:
         """Name what the proposals leave pending. Returns the causes, if the user wants that hidden too."""
-        by_address = {proposal.address: proposal for proposal in proposals}
-        groups = [group for group in knock_ons if not by_address.keys().isdisjoint(group.causes)]
-        if not groups:
+        by_address = {proposal.address: proposal for proposal in proposals if not proposal.only_unknowns}
+        futile, waiting = _pending({proposal.address for proposal in proposals} - by_address.keys(), knock_ons)
+        if waiting:
+            tell(
+                f"{listing(waiting, MOST_NAMES)} will stay in view, and knock_on cannot help: values of "
+                f"{listing(futile, 2)} only turn unknown, and the provider would do the same in a second plan"
+            )
+        if self._options.knock_on:
+            return list(by_address.values())
+        causes, waiting = _pending(set(by_address), knock_ons)
+        if not causes:
             return []
-        causes = list(dict.fromkeys(cause for group in groups for cause in group.causes if cause in by_address))
-        waiting = [address for group in groups for address in group.waiting]
-        effect = f"noise in {listing(causes, 2)} may leave {count(len(waiting), 'knock-on')} in view:"
+        effect = f"noise in {listing(causes, 2)} may leave {count(len(waiting), 'knock-on')} in view: "
+        effect += listing(waiting, MOST_NAMES)
         if not self._options.offers:
             advice = "With knock_on, a second plan hides those that only follow from it: add --knock-on"
-            tell(f"the {effect} {listing(waiting, MOST_NAMES)}. {advice}")
+            tell(f"the {effect}. {advice}")
             return []
-        say(f"The {effect}")
-        _list(waiting)
         say(
-            "With knock_on, a second plan finds those that only follow from the noise, and hides them."
-            " Apply still sends them."
+            f"The {effect}. A knock-on is pending only because it refers to a noisy resource. With knock_on, tfwrap "
+            "makes a second plan to find those, and hides them. Apply still sends them."
         )
-        return [by_address[cause] for cause in causes] if _confirm("Set knock_on?") else []
+        return [by_address[cause] for cause in causes] if _confirm("Hide the knock-ons too?") else []
 
     def to_skip(self, proposals: list[Proposal]) -> list[Proposal]:
         """Those whose update the API rejects, if the user wants them left out of apply."""
@@ -83,15 +100,13 @@ class Dialogue:
             tell(f"the {fact}. To leave it out of apply with skip_apply, add --skip-apply")
             return []
         say(f"The {fact}. With skip_apply, apply leaves it out.")
-        return failing if _confirm("Set skip_apply?") else []
+        return failing if _confirm("Leave this update out of apply?") else []
 
     def globs(self, proposals: list[Proposal]) -> dict[str, str]:
         """The addresses whose rules are to cover other instances too, each with its glob."""
-        wanted = self._options.address or ""
-        if EVERY_KEY in wanted:
-            return {proposal.address: widened(proposal.address, wanted) for proposal in proposals if proposal.type}
-        globs: dict[str, str] = {}
-        for glob, group in same_noise([] if self._options.any_address else proposals):
+        starred = [wanted for wanted in self._options.addresses if EVERY_KEY in wanted]
+        globs = {p.address: with_stars(p.address, w) for w in starred for p in proposals if is_within(p.address, w)}
+        for glob, group in same_noise(p for p in proposals if not (self._options.any_address or p.address in globs)):
             fact = f"{len(group)} instances of {glob} have the same noise."
             if not self._options.offers:
                 say(f"{fact} For one rule that covers all, give {shlex.quote(glob)} as the address.\n")
@@ -114,45 +129,44 @@ class Dialogue:
         return tables
 
 
-def show_rules(tables: list[Table]) -> None:
-    click.echo("\n".join(map(printable, as_toml(tables).split("\n"))))
+def show_rules(rules: Iterable[RuleEdit]) -> None:
+    """As TOML. Comments say what the user vouches for, once for all the instances of a resource."""
+    explained = set()
+    for rule in rules:
+        if rule.old:
+            keys = listing([key for key, value in rule.changed_keys.items() if value is not None])
+            click.echo(f"# Rule {rule.old.number} is changed to this, with a new {keys}:")
+        lines = as_toml([rule.table]).split("\n")[:-1]
+        remarks = [re.sub("^(the|a) ", lambda word: word[0].title(), doubt.why) + "." for doubt in rule.doubts]
+        remarks += rule.effect.split("\n") if remarks and not rule.table.get("skip_apply") else []
+        if (subject := (without_instance_keys(rule.addresses[0]), *remarks)) not in explained:
+            explained.add(subject)
+            lines += [f"# {line}" for remark in remarks for line in _wrapped(printable(remark), 1, len("# "))]
+        click.echo("\n".join(map(printable, lines)) + "\n")
 
 
 def say(text: str) -> None:
     """A paragraph on stdout. In a pipe it stays on one line, for grep."""
-    body = printable(text.rstrip("\n"))
-    click.echo("\n".join(wrap(body, _columns() - 1) if os.isatty(1) else [body]) + "\n" * text.endswith("\n"))
+    click.echo("\n".join(_wrapped(printable(text.rstrip("\n")), 1, 0)) + "\n" * text.endswith("\n"))
 
 
 def tell(text: str) -> None:
     """A warning that breaks between words on a terminal."""
-    first, *rest = wrap(printable(text), _columns() - len("tfwrap: ") - 1) if os.isatty(2) else [text]
+    first, *rest = _wrapped(printable(text), 2, len("tfwrap: "))
     warn(first)
     for line in rest:
         click.echo(" " * len("tfwrap: ") + line, err=True)
 
 
-def _columns() -> int:
-    return shutil.get_terminal_size().columns
+def _wrapped(text: str, descriptor: int, margin: int) -> list[str]:
+    return wrap(text, shutil.get_terminal_size().columns - margin - 1) if os.isatty(descriptor) else [text]
 
 
-def _print_rows(rows: list[list[str]]) -> None:
-    """Where the columns do not fit, the fields go under the address, which then stays whole."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    if not os.isatty(1) or sum(widths) + 2 * len(widths) <= _columns():
-        print_table(None, ["", "resource", "noise in"], rows)
-        return
-    for number, address, noise in rows:
-        click.echo(f" {number:>{widths[0]}}  {printable(address)}")
-        for line in wrap(printable(f"in {noise}"), _columns() - widths[0] - 6):
-            click.echo(" " * (widths[0] + 5) + line)
-    click.echo()
-
-
-def _list(names: Sequence[str]) -> None:
-    rest = len(names) - MOST_NAMES
-    for line in [*names[:MOST_NAMES], *[f"and {rest} more"] * (rest > 0)]:
-        click.echo(f"  {printable(line)}")
+def _pending(addresses: set[str], knock_ons: list[KnockOns]) -> tuple[list[str], list[str]]:
+    """Those of the addresses on which other changes wait, and these changes."""
+    groups = [group for group in knock_ons if not addresses.isdisjoint(group.causes)]
+    causes = dict.fromkeys(cause for group in groups for cause in group.causes if cause in addresses)
+    return list(causes), [address for group in groups for address in group.waiting]
 
 
 def _confirm(question: str) -> bool:

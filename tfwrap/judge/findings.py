@@ -1,6 +1,6 @@
 """The verdict on one change. A finding still holds secrets, so nothing is drawn from it."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -8,10 +8,11 @@ from tfwrap.align.compare import compare, compare_objects
 from tfwrap.align.context import Context, KnownBugs, explaining_place
 from tfwrap.align.tree import FoundList, ObjectDiff, find_lists
 from tfwrap.judge.counts import count_changes
+from tfwrap.judge.spellings import likely_noise
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import FieldPath
+from tfwrap.plan.values import FieldPath, Origin
 from tfwrap.proof.decide import Decision, scope_of
-from tfwrap.proof.excuses import Excuse
+from tfwrap.proof.excuses import Excuse, fixed_obstacle
 from tfwrap.proof.kinds.read_only import configured_field
 from tfwrap.proof.outcome import Folding
 from tfwrap.proof.place import Place, root_place
@@ -31,6 +32,7 @@ class Finding:
     lists: list[FoundList] = field(default_factory=list)
     explained: list[Excuse] = field(default_factory=list)  # the known bugs that any rule describes, live or not
     folded: list[FieldPath] = field(default_factory=list)  # the places of those that give way to a real change
+    likely_noise: Sequence[tuple[FieldPath, str]] = ()  # as in the report's `Item`
 
     @property
     def excuses(self) -> list[Excuse]:
@@ -82,7 +84,16 @@ def find(
         bugs = KnownBugs(selection, folding, folds=not replaces)
         diff = compare_objects(replace(context, bugs=bugs, folds_new_values=replaces), *sides)
         lists = list(find_lists(diff))
-    return Finding(change, selection, decision, verdict, diff, lists, explained, list(bugs.folded))
+    likely = _likely_noise(plan, change) if verdict in (Verdict.CHANGED, Verdict.MIXED) else ()
+    return Finding(change, selection, decision, verdict, diff, lists, explained, list(bugs.folded), likely)
+
+
+def _likely_noise(plan: Plan, change: Change) -> Sequence[tuple[FieldPath, str]]:
+    """Only for a plain update. Values that the provider leaves unknown may come along with the noise."""
+    if change.is_output or change.is_drift or fixed_obstacle(plan, change):
+        return ()
+    origins = {origin for origins in change.values.unknowns.values() for origin in origins}
+    return (origins <= {Origin.PROVIDER} and likely_noise(change.values.before, change.values.after)) or ()
 
 
 def _verdict(decision: Decision, diff: ObjectDiff, lists: list[FoundList], explained: list[Excuse]) -> Verdict:

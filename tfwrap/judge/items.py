@@ -38,6 +38,7 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
         verdict=finding.verdict,
         diff=redact(diff, plan.secrets) if diff and (change.values.has_marks or plan.secrets) else diff,
         created=_created(plan, change) if with_created and is_new else None,
+        likely_noise=tuple((tuple(map(plan.secrets.scrubbed, path)), how) for path, how in finding.likely_noise),
         lists=tuple(_list_change(found, change) for found in finding.lists),
         counts=count_changes(diff)
         if diff and (change.has_unknowns or finding.verdict is not Verdict.CHANGED)
@@ -54,6 +55,8 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
         return item
     obstacle = None if finding.verdict is Verdict.MIXED else obstacle_of(finding)
     only_noise = obstacle is not None and _is_only_noise(finding, obstacle)
+    cut_short = [found.shown_path != found.diff.path for found in finding.noisy_lists]
+    item = replace(item, noise_in_secret=any(cut_short) or any(e.shown_path != e.place.path for e in finding.explained))
     citations, left_behind = _worth_citing(_in_view(finding)), sum(_left_behind(plan, finding))
     return replace(item, obstacle=obstacle, only_noise=only_noise, citations=citations, left_behind=left_behind)
 

@@ -87,7 +87,7 @@ class Blocks:
             patches.append(Patch(block.opener, block.opener, self._notes(item)))
             return [*patches, Patch(block.opener + 1, block.closer, body)]
         if not (spliced := self._splice(item, text, block)):
-            return patches
+            return patches + ([Patch(block.opener, block.opener, self._notes(item))] if item.likely_noise else [])
         patches += [Patch(block.opener, block.opener, self._notes(item)), *spliced.patches]
         if item.action == "update" or item.counts.edits:  # If noise forces a replacement, the new ids are the news.
             patches += [Patch(block.opener + 1, block.opener + 1, self._fold_lines(item)), *spliced.folds]

@@ -8,7 +8,7 @@ from tfwrap.errors import printable
 from tfwrap.plan.values import FieldPath
 from tfwrap.render.shifts import shift_sentences
 from tfwrap.render.style import WIDTH, Style, count, listing
-from tfwrap.report.model import RULE_CAUSES, Cause, Item, Obstacle, Verdict
+from tfwrap.report.model import RULE_CAUSES, SPELLING, Cause, Item, Obstacle, Verdict
 
 ROOM = WIDTH - len("  # (tfwrap:  [1])")
 _OBSTACLES = {
@@ -57,6 +57,8 @@ def obstacle_text(obstacle: Obstacle) -> str:
 
 def notes_for(item: Item) -> list[Note]:
     """For an item in view. The first says what differs; the rest warn, or say how to be rid of the noise."""
+    if item.likely_noise:
+        return [Note(_likely_noise(item))]
     if item.verdict is Verdict.CHANGED:
         return []
     warnings = [Note(text, is_warning=True) for text in dict.fromkeys(_warnings(item))]
@@ -70,6 +72,15 @@ def cause_note(item: Item) -> list[Note]:
     note = f"may be caused by noise in {listing(item.waits_on, 1)}"
     module = item.address.rpartition(f"{'data.' * (item.mode == 'data')}{item.type}.{item.name}")[0]
     return [Note(note if len(note) <= ROOM + 4 else note.replace(f" in {module}", " in ", 1))]
+
+
+def _likely_noise(item: Item) -> str:
+    (path, how), *others = dict.fromkeys(item.likely_noise)
+    advice, ways = '; see "tfwrap allow"', {how for _, how in item.likely_noise}
+    if how != SPELLING and not others:
+        return f"only {_short(path, 16)} differs, {how}{advice}"
+    what = "spelling differs" if SPELLING in ways else "empty values differ"
+    return _naming(f"only {what}, in", [path for path, _ in item.likely_noise], ROOM - len(advice) + 4) + advice
 
 
 def _findings(item: Item) -> list[str]:
@@ -120,18 +131,18 @@ def _advice(item: Item, warned: bool) -> Iterator[str]:
         allowable &= not (item.waits_on and item.has_rules)
     else:
         return
-    if allowable:
+    if allowable and not item.noise_in_secret:
         yield 'if harmless, run "tfwrap allow"' + '; "tfwrap fix" can end it' * fixable
     elif fixable and not item.tainted and (item.obstacle or not item.counts.edits):
         yield '"tfwrap fix" can end the reorder'
 
 
-def _naming(phrase: str, paths: Sequence[FieldPath]) -> str:
+def _naming(phrase: str, paths: Sequence[FieldPath], room: int = ROOM) -> str:
     """The phrase and as much of the paths as fits: all, or their last steps, or the first few."""
     full = list(dict.fromkeys(map(".".join, paths)))
     short = list(dict.fromkeys(_short(path, 0) for path in paths))
     options = [listing(full), *(listing(short, most) for most in range(min(len(short), 8), 0, -1))]
-    return f"{phrase} {next((text for text in options if len(phrase) + len(text) < ROOM), options[-1])}"
+    return f"{phrase} {next((text for text in options if len(phrase) + len(text) < room), options[-1])}"
 
 
 def _short(path: FieldPath, room: int) -> str:

@@ -14,6 +14,7 @@ from tfwrap.proof.excuses import Obstacle as Obstacle
 from tfwrap.report.shifts import Rename as Rename
 from tfwrap.report.shifts import Shift as Shift
 
+SPELLING = "spelling"
 # A rule could still hide what only these keep in view.
 RULE_CAUSES = (Cause.NO_RULE, Cause.RULE_ANNOTATES, Cause.RULE_LAPSED, Cause.NOT_EXCUSED, Cause.MODE)
 
@@ -85,6 +86,9 @@ class Item:
     left_behind: int = 0  # the edits that are only an unset field's value staying at its index in a reorder
     citations: tuple[Citation, ...] = ()
     only_noise: bool = False  # proved to be a mere reorder that a rule could hide
+    # If nothing else differs: each place with another SPELLING, or with one empty value for another, and which.
+    likely_noise: tuple[tuple[FieldPath, str], ...] = ()
+    noise_in_secret: bool = False  # A rule for it would name a path inside a sensitive value.
 
     hidden: bool = False
     obstacle: Obstacle | None = None  # why noise without a real change stays in view

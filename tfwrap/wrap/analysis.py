@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from tfwrap.allow.memory import remember_plan
 from tfwrap.judge.judgement import Judgement, judge
+from tfwrap.judge.spellings import spelling_form
 from tfwrap.plan.json_reader import NEWER_FORMAT
 from tfwrap.plantext.entries import body_entries
 from tfwrap.plantext.text import Part, PlanText, TextBlock
-from tfwrap.plantext.triage import could_hold_noise, could_hold_shifts, two_sided_blocks
+from tfwrap.plantext.triage import could_be_respelt, could_hold_noise, could_hold_shifts, two_sided_blocks
 from tfwrap.render.terminal import rewrite
 from tfwrap.rules.model import Rule
 from tfwrap.rules.ruleset import RuleSet
@@ -70,7 +71,7 @@ def needs_judging(text: PlanText, rules: RuleSet) -> bool:
     for block in two_sided_blocks(text):
         if any(_could_describe(rule, text, block) for rule in rules.for_type(block.type)[0]):
             return True
-    return could_hold_noise(text) or could_hold_shifts(text)
+    return could_hold_noise(text) or could_hold_shifts(text) or could_be_respelt(text, spelling_form)
 
 
 def _could_describe(rule: Rule, text: PlanText, block: TextBlock) -> bool:

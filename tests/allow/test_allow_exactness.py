@@ -1,0 +1,119 @@
+"""What `allow` writes hides only what it showed, quotes no secret, and comes with what apply will still do."""
+
+import json
+
+import pytest
+
+from tests.support.plans import Marked, plan, resource
+
+ADDRESS = "demo_thing.a"
+
+
+def update(before, after, *others):
+    return plan(resource({"x": before}, {"x": after}), *others, expressions={})
+
+
+def settings(**values):
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("a,b", "b,a"), (["a", "b"], ["b", "a"]), ("A", "a"), ("", None), (0, 10), ("a", None), (["a", "b"], ["a"])],
+)
+def test_a_rule_for_one_element_does_not_hold_in_its_neighbours(old, new, allow):
+    before = settings(subnets=old, hosts=old)
+    assert allow(update(before, settings(subnets=new, hosts=old)), "--all", "--yes").hidden
+    assert [rule["where"] for rule in allow.rules] == [{"name": "subnets"}]
+    assert not allow.hidden(update(before, settings(subnets=new, hosts=new)))
+
+    assert allow(update(before, settings(subnets=new, hosts=new)), "--all", "--yes").hidden
+    assert [rule["where"] for rule in allow.rules] == [{"name": "subnets"}, {"name": "hosts"}]
+
+
+def test_the_only_setting_is_named_too(allow):
+    assert allow(update(settings(subnets="a,b"), settings(subnets="b,a")), "--all", "--yes").hidden
+    assert not allow.hidden(update(settings(hosts="a,b"), settings(hosts="b,a")))
+
+
+def test_an_element_is_named_by_as_many_fields_as_it_takes_and_through_single_blocks(allow):
+    def rules(*days):
+        names = [("a", 1), ("a", 2), ("b", 1)]
+        return [{"name": n, "port": p, "keep": [{"days": d}]} for (n, p), d in zip(names, days, strict=True)]
+
+    assert allow(update(rules(0, 0, 0), rules(7, 0, 0)), "--all", "--yes").hidden
+    assert allow.rules[0]["where"] == {"name": "a", "port": "1"}
+    assert not allow.hidden(update(rules(0, 0, 0), rules(0, 7, 0)))
+
+
+@pytest.mark.parametrize("kind", ["dropped", "injected"])
+def test_an_element_with_a_further_field_is_another(kind, allow):
+    def changing(element):
+        sides = [json.dumps([{"name": "web"}, *more]) for more in ([], [element])]
+        return update(*(sides if kind == "dropped" else sides[::-1]))
+
+    assert allow(changing({"name": "ssh"}), ADDRESS, "--kind", kind, "--yes").hidden
+    assert not allow.hidden(changing({"name": "ssh", "source": "0.0.0.0/0"}))
+
+
+def test_false_becomes_null_only_on_the_users_word(allow):
+    before = [{"name": "a", "public": False}, {"name": "b", "public": True}]
+    document = update(before, [before[1], {"name": "a", "public": None}])
+    assert "becomes null" in allow(document, "--yes").stderr
+    assert not allow.rules
+    assert allow(document, "--yes", "--accept", "x").hidden
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_hidden"),
+    [
+        ({"link": "key=s3cr3t-1", "a": "1"}, {"a": "1"}, True),
+        ({"link": ["s3cr3t-1"]}, {}, True),
+        ({"link": Marked("s3cr3t-2"), "a": "1"}, {"a": "1"}, False),
+        (settings(**{"s3cr3t-1": "A", "b": "c"}), settings(**{"s3cr3t-1": "a", "b": "c"}), True),
+        ("s3cr3t-1", "other", False),
+        (None, "a?s3cr3t-1", False),
+        (["s3cr3t-1", "a"], ["a"], False),
+        ({"s3cr3t-1": "x"}, {}, False),
+        ({"s3cr3t-1": 1}, {"s3cr3t-1": 2}, False),
+    ],
+)
+def test_a_secret_of_another_resource_is_not_quoted(before, after, is_hidden, allow):
+    owner = resource(*[{"key": Marked("s3cr3t-1")}] * 2, "demo_vault.b", ["no-op"])
+    done = allow(update(before, after, owner), ADDRESS, "--all", "--yes")
+    assert bool(done.hidden) == is_hidden
+    assert "s3cr3t" not in done.stdout + done.stderr + str(allow.rules)
+
+
+def test_a_key_that_holds_the_resources_own_secret_is_named_alone(allow):
+    own = {"key": Marked("s3cr3t-1")}
+    document = plan(resource(own | {"tags": {"a": "1", "link": "k=s3cr3t-1"}}, own | {"tags": {"a": "1"}}))
+    assert allow(document, "--all", "--yes").hidden
+    assert [rule["match"] for rule in allow.rules] == [["link"]]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "effect", "ignored"),
+    [
+        ([{"replicas": 5}], [{"replicas": 2}], "set x.replicas back to 2", "x[0].replicas"),
+        ({"a/b": "1", "c": "2"}, {"c": "2"}, "remove these keys from x", 'x["a/b"]'),
+        ({"by": "1"}, {}, "remove these keys from x", 'x["by"]'),
+        (["own", "a"], ["a"], "remove these elements from x", "x"),
+        ("gcloud", None, "unset x", "x"),
+        (settings(a=1, b=1), settings(a=2, b=1), "set x.value back to 2", "x"),
+        ('{"n": 1}', '{"n": 2}', "set x.n back to 2", "x"),
+        ("3600", "1h", "send x as your configuration has it", "x"),
+    ],
+)
+def test_what_apply_will_do_is_said_before_the_question(before, after, effect, ignored, allow):
+    said = allow(update(before, after), ADDRESS, stdin="n\n").stdout.partition("Should future plans")[0]
+    assert f"Apply will still {effect}." in said
+    assert f"lifecycle {{ ignore_changes = [{ignored}] }}" in said
+    assert f"Apply will still {effect}." in allow(update(before, after), "--all", "--yes").stdout
+
+
+def test_a_value_that_lands_on_another_element_is_refused(allow):
+    before = [{"name": "a", "port": 53}, {"name": "b", "port": None}]
+    done = allow(update(before, [{"name": "b", "port": 53}, {"name": "a", "port": 53}]), "--all", "--yes")
+    assert (done.returncode, allow.rules) == (1, [])
+    assert "apply writes it to another element" in done.stderr
