@@ -147,9 +147,10 @@ def test_files_and_the_clock_are_noticed_through_a_local(expression, reads_files
         {"main.tf": 'resource "t" "x" {}\nlocals { a = @ }\n'},
         {"main.tf": 'resource "t" "x" {}\n', "x_override.tf.json": '{"resource": {"t": {"x": {"a": "${t.y.id}"}}}}'},
         {"main.tf": f'resource "t" "x" {{ a = {"[" * 2000}{"]" * 2000} }}\n'},
+        {"main.tf": 'resource "t" "x" {\n a = <<-ENV\n  ENV ${t.y.id}\n  ENV\n}\n'},
         {"main.tf": ""},
     ],
-    ids=["broken", "json", "deep", "undeclared"],
+    ids=["broken", "json", "deep", "marker", "undeclared"],
 )
 def test_what_cannot_be_read_is_left_to_show_json(files):
     assert inputs('module "m" {}\n', "module.m.t.x", m=files) == "show -json"

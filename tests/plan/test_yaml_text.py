@@ -99,3 +99,8 @@ def test_the_limit_on_the_values_that_aliases_bring(monkeypatch):
     assert read(text)
     monkeypatch.setattr(yaml_text, "MAX_ALIASED_VALUES", 3 + 3 + 6)
     assert read(text) is None
+
+
+def test_a_text_that_names_its_version_of_yaml_is_not_read():
+    assert read_yaml_pair("%YAML 1.2\n---\na: yes", "%YAML 1.1\n---\na: yes") is None
+    assert read_yaml_pair("a: yes", "%YAML 1.2\n---\na: yes") is None

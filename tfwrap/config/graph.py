@@ -95,7 +95,7 @@ class Graph:
         for part in walk_expressions(written):
             yield from (Node((), WATCHED, str(at)) for at, place in enumerate(self._watched) if part.place.holds(place))
             if part.kind is Syntax.UNREAD:
-                raise SourceError("an expression is nested too deeply", part.place)
+                raise SourceError("tfwrap cannot read an expression", part.place)
             if part.kind is Syntax.CALL:
                 yield from [Node(module, FILES)] * bool(_READS_FILES.fullmatch(part.name))
                 yield from [Node(module, CLOCK)] * bool(_CHANGES_ON_APPLY.fullmatch(part.name))

@@ -44,7 +44,7 @@ class Syntax(Enum):
     FOR_TUPLE = auto()  # name: "key,value", parts: collection, result, perhaps a condition
     FOR_OBJECT = auto()  # name: "key,value", parts: collection, key, result, perhaps a condition
     OTHER = auto()  # parts: the expressions in it
-    UNREAD = auto()  # too deep to be read
+    UNREAD = auto()  # too deep to be read, or misread by the grammar
 
 
 @dataclass(frozen=True)
@@ -273,6 +273,9 @@ class _Reader:
         if is_heredoc:
             at, end = data.index(b"\n", whole.start) + 1, data.rindex(b"\n", 0, whole.end) + 1
         parts: list[Expression] = []
+        # The grammar takes an interpolation for text if it follows the heredoc's own marker at the start of a line.
+        if is_heredoc and re.search(rb"\n\s*%s\s*[$%%]\{" % re.escape(children[1].text or b""), whole.text):
+            parts.append(Expression(Syntax.UNREAD, whole))
         for child in [*(child for child in children if child.type == "template_interpolation"), None]:
             stretch = Location(self._source, at, self._place(child).start if child else end)
             if stretch.text:

@@ -34,6 +34,7 @@ def read_yaml_pair(before: str, after: str) -> tuple[Value, Value] | None:
         max(len(before), len(after)) > MAX_CHARACTERS
         or _markers(before) != _markers(after)
         or before.startswith(_NO_YAML)
+        or "%YAML" in before + after  # The version decides what `yes` means.
     ):
         return None
     try:
