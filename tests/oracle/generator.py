@@ -37,9 +37,9 @@ class Repetition:
         return "[*]" if self.line else ""
 
 
-def generate(dice, noises):
-    """A program whose bugs are among these noises."""
-    program = Program(noises)
+def generate(dice, noises, *, sparse=False):
+    """A program whose bugs are among these noises. If it is `sparse`, nothing depends on most noisy resources."""
+    program = Program(noises, sparse)
     root = Module(program, dice)
     secret = Slot("secret", "var.secret", "secret-of-root", {"rotate": put(value="secret-rotated")})
     program.append("terraform.tfvars", f'prefix = "root"\nsecret = {program.mark(secret, literal)}')
@@ -103,11 +103,13 @@ class Module:
             self.depends_on(0.1),
         ]
         self.write(block(f'resource "demo_object" "{name}"', *lines))
-        self.objects.append(own + repetition.first)
-        self.offer(own, repetition, "revision" if versioned else self.dice.choice(["text", "id"]))
         if noises:
             self.noises[name] = self.program.noisy[place + repetition.star] = noises
+            if self.program.sparse and self.chance(0.7):
+                return
             self.causes.append(own)
+        self.objects.append(own + repetition.first)
+        self.offer(own, repetition, "revision" if versioned else self.dice.choice(["text", "id"]))
         if HOSTS in noises and not self.parent and self.chance(0.5):
             # The id is unknown at first, which makes Terraform store the output in the API's order.
             output = self.add_output(f"{{ id = {self.objects[-1]}.id, hosts = {self.objects[-1]}.hosts }}")

@@ -53,6 +53,7 @@ class Program:
     """
 
     noises: list
+    sparse: bool = False
     texts: dict = field(default_factory=dict)
     marks: list = field(default_factory=list)
     noisy: dict = field(default_factory=dict)

@@ -34,8 +34,9 @@ def set_scene(seed, folder, tools):
     """The scene of this seed, in a new folder. Only its rules depend on which tfwrap is judged."""
     dice = random.Random(seed)
     knock_on, skips = dice.random() < 0.8, dice.random() < 0.25
-    program = generate(dice, [noise for noise in NOISES.values() if noise.kind in SKIPPABLE or not skips])
-    # With many edits, some real change depends on each noisy update, and nothing can be skipped.
+    # Nothing is skipped if a real change depends on a skipped one, so such a program has few edges and one edit.
+    noises = [noise for noise in NOISES.values() if noise.kind in SKIPPABLE or not skips]
+    program = generate(dice, noises, sparse=skips)
     edits = program.choose_edits(dice)[: 1 if skips else None]
     noisy = Twin(folder / "noisy", tools)
     noisy.write(program.files())

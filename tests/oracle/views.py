@@ -9,8 +9,8 @@ TERMINAL = ["text", "brief"]
 # A reader who meets an address only here takes it for hidden, for the cause of something else, or for drift.
 _ASIDES = re.compile(
     r"<details><summary>[^<]*hidden(?s:.*?)</details>"
-    r"|^.*hidden by tfwrap.*\n(?: +\S.*\n)*"
-    r"|\(tfwrap: .*"
+    r"|^.*hidden by tfwrap.*\n(?:.+\n)*"
+    r"|(\(tfwrap: |follows from ).*"
     r"|^.* has changed.*",
     re.MULTILINE,
 )
@@ -52,9 +52,9 @@ class View:
         return bool(re.search(rf"(?<![\w.]){re.escape(address)}(?![\w.\[])", _ASIDES.sub("", self.text)))
 
     def names(self, address, attribute):
-        """Whether the attribute is drawn. A brief view may draw it once for several resources."""
+        """Whether the attribute is drawn. A brief view may draw it once for several, and name the others."""
         drawn = _COMMENTS.sub("", self._block(address) if self.format == "text" else _ASIDES.sub("", self.text))
-        return self.format == "json" or bool(re.search(rf"(?m)^[-+~!/ ]+{attribute}\b", drawn))
+        return self.format == "json" or bool(re.search(rf"(?m)^[-+~!/ ]+(# \()?{attribute}\b", drawn))
 
     def draws(self, word):
         """Whether a new value can be read, in whatever layout. A JSON report holds no values."""
