@@ -254,7 +254,8 @@ resource "terraform_data" "r" { for_each = toset([for i in range(var.n) : format
 
 @BOTH_TOOLS
 def test_with_knock_on_the_knock_ons_are_left_out_too(make_pool, provider, spec):
-    project = make_pool(spec, APP + USER, rule=POOL_RULE + "knock_on = true\n")
+    user = USER.replace("demo_document", "demo_policy_document")  # The real change cannot alter this one's answer.
+    project = make_pool(spec, APP + user, rule=POOL_RULE + "knock_on = true\n")
     project.must("plan", "-out=saved")
     state = (project.path / "terraform.tfstate").read_bytes()
     for args in ([], ["saved"]):
@@ -267,6 +268,14 @@ def test_with_knock_on_the_knock_ons_are_left_out_too(make_pool, provider, spec)
     done = project.tfwrap(*APPLY, "-var", "v=new")
     assert (done.returncode, sent(provider)) == (0, ["app"])
     assert 'endpoint = "id-pool:1"' in done.stdout
+
+
+def test_a_read_of_the_api_beside_a_real_change_is_sent_with_its_cause(make_pool, provider):
+    project = make_pool(NEWEST, APP + USER, rule=POOL_RULE + "knock_on = true\n")
+    done = project.tfwrap(*APPLY, "-var", "v=new")
+    assert "cannot leave out demo_versioned.pool" in done.stdout
+    assert "will be read during apply" in done.stdout
+    assert (done.returncode, sent(provider)) == (0, ["app", "pool", "user"])
 
 
 def test_a_real_edit_behind_a_deferred_read_is_sent_with_its_cause(make_pool, provider):
