@@ -127,7 +127,21 @@ def test_lines_that_are_equal_only_under_their_masks_stay_in_view():
 
 
 def test_different_old_values_that_turn_unknown_are_different_changes():
-    assert "2 resources" not in brief(*(resource({"a": [n]}, {"a": UNKNOWN}, f"demo_thing.r{n}") for n in range(2)))
+    assert "2 resources" not in brief(
+        *(resource({"a": f"[{n}]"}, {"a": UNKNOWN}, f"demo_thing.r{n}") for n in range(2))
+    )
+
+
+def test_what_the_provider_computes_anew_does_not_split_a_group():
+    olds = ({"size": 1, "result": {"name": f"n{number}"}} for number in range(2))
+    text = brief(*(resource(old, {"size": 2, "result": UNKNOWN}, f"demo_thing.r{n}") for n, old in enumerate(olds)))
+    assert text.startswith("  # 2 resources")
+
+
+def test_a_rare_change_comes_first_among_many_that_cannot_be_grouped():
+    sides = (({"name": f"a{n}", "encrypted": True}, {"name": f"b{n}", "encrypted": n != 1500}) for n in range(2000))
+    report = report_of(plan(*(resource(*pair, f"demo_thing.r{n}") for n, pair in enumerate(sides))))
+    assert "encrypted = true -> false" in markdown_report(report).split("```")[1]
 
 
 def test_what_only_terraforms_text_masks_stays_masked():

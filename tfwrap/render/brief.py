@@ -9,7 +9,7 @@ from tfwrap.align.compare import compare_reformatted
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, ListDiff, ObjectDiff, SecretDiff, children
 from tfwrap.errors import printable
 from tfwrap.plan.secrets import SENSITIVE
-from tfwrap.plan.values import Document, FieldPath, Origin, Secret, Unknown, Value
+from tfwrap.plan.values import Document, FieldPath, Origin, Secret, Unknown, Value, holds_secret
 from tfwrap.plantext import COLOUR
 from tfwrap.plantext.entries import INDENT, TextEntry, entries
 from tfwrap.render.changes import ChangePainter, is_visible
@@ -123,7 +123,10 @@ def signature(diff: Diff) -> str:
 
 def _edits(diff: Diff | None) -> object:
     if isinstance(diff, (Edit, SecretDiff)):
-        return UNKNOWN if is_computed(diff) else (diff.before, diff.after)
+        # The old value of what the provider may compute, such as an id, is no part of anyone's edit.
+        is_result = diff.after == Unknown(Origin.UNSEEN) and isinstance(diff.before, (dict, list))
+        is_moot = (is_result or is_computed(diff)) and not holds_secret(diff.before)
+        return UNKNOWN if is_moot else (diff.before, diff.after)
     if isinstance(diff, ObjectDiff):
         return sorted((name, _edits(field)) for name, field in diff.fields.items() if is_visible(field))
     if isinstance(diff, ListDiff):

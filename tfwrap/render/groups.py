@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 
 from tfwrap.address import INSTANCE_KEY
@@ -32,13 +33,18 @@ class Group:
         return self.items[0]
 
     @property
-    def rank(self) -> tuple[int, bool, bool, int]:
-        """What destroys comes first, and a cause before what follows from it. An exception stands above its rule."""
+    def rank(self) -> tuple[int, bool, bool]:
+        """What destroys comes first, and a cause before what follows from it."""
         item = self.item
         urgency = next((at for at, step in enumerate(_STEPS) if step in item.steps), len(_STEPS))
         fields = item.diff.fields if item.diff else {}
         follows = bool(item.follows_from) or any(turns_unknown(fields.get(path[0])) for path in item.forced_by)
-        return urgency, follows and not urgency, item.action != "replace", len(self.items)
+        return urgency, follows and not urgency, item.action != "replace"
+
+    @cached_property
+    def shape(self) -> str:
+        """What an update or a replacement touches, whatever the values."""
+        return "".join(line.partition("=")[0] for line in self.lines if " = " in line and self.item.diff)
 
     def drawn(self, style: Style) -> list[str]:
         if len(self.items) == 1:
@@ -76,8 +82,10 @@ class Group:
         action = {"delete": "destroy", "no-op": "import" if item.imported else "move"}.get(item.action, item.action)
         who = printable(item.full_address)
         if size > 1:
-            names = self.names()
-            who = f"{count(size, 'resource')}: " + (names[0] if len(names) == 1 else f"{who} and {size - 1} more")
+            names = ", ".join(self.names())
+            who = f"{count(size, 'resource')}: " + (
+                ", ".join(names) if len(names) < 3 else f"{who} and {size - 1} more"
+            )
         fields = item.diff.fields if item.diff and item.mode != "output" else {}
         changed = sorted(name for name, diff in fields.items() if is_visible(diff) and not is_computed(diff))
         forcing = list(dict.fromkeys(path[0] for path in item.forced_by))
@@ -92,13 +100,14 @@ class Group:
 
 
 def groups_of(blocks: Blocks, drawings: Iterable[Drawing]) -> list[Group]:
-    """The changes that are not hidden, most urgent first."""
+    """The changes that are not hidden, most urgent first. The rare stand above the common, grouped or not."""
     groups: dict[object, Group] = {}
     for drawing in drawings:
         if not drawing.item.hidden:
             lines = blocks.lines(drawing)
             groups.setdefault(_key(drawing.item, lines) or len(groups), Group(lines)).items.append(drawing.item)
-    return sorted(groups.values(), key=lambda group: group.rank)
+    uses = Counter(group.shape for group in groups.values() for _ in group.items)
+    return sorted(groups.values(), key=lambda group: (group.rank, uses[group.shape], len(group.items)))
 
 
 def change_list(groups: list[Group], style: Style) -> list[str]:
