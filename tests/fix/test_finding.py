@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.fix.support import arranged, fixed, install, marked, reorder, snapshot, write
-from tfwrap.fix.outlook import Instances
+from tfwrap.fix.targets import Instances
 from tfwrap.report.model import Shift
 
 BA = '<<["b", "a"]|["a", "b"]>>'

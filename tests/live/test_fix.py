@@ -226,6 +226,24 @@ def test_a_use_that_no_plan_evaluates_is_named_and_a_targeted_plan_is_refused(ma
     assert "cannot take -target" in done.stderr
 
 
+def test_a_spelling_is_kept_only_if_nothing_else_changes(make_project):
+    text = """\
+        locals {{ shared = "1h" }}
+        resource "terraform_data" "own" {{ triggers_replace = {} }}
+        resource "terraform_data" "shared" {{ input = {} }}
+        resource "terraform_data" "at_rest" {{ input = local.shared }}
+    """
+    project = applied(make_project, {"main.tf": text.format('"512Mi"', '"3600"')})
+    old = project.write("main.tf", text.format('"0.5Gi"', "local.shared")).read_text()
+    printed = fix(project, "--yes")
+    assert (project.path / "main.tf").read_text() == old.replace("0.5Gi", "512Mi")
+    assert (
+        "  main.tf:1: the edit would also change terraform_data.at_rest\n"
+        "  Unless you meant the change, write the API's value in the resource itself:\n"
+        '    input = "3600"\n'
+    ) in printed
+
+
 def test_a_formatted_file_stays_formatted(make_project):
     text = 'resource "terraform_data" "x" {{\n  input = [\n{}  ]\n}}\n'
     project = applied(make_project, {"main.tf": text.format('"a", "ccc", "b"')})

@@ -13,9 +13,10 @@ from tfwrap.errors import TfwrapError, printable
 from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of, sources
 from tfwrap.fix.messages import commands, explain
 from tfwrap.fix.moves import state_moves
-from tfwrap.fix.outlook import Instances, Outlook, outlook_of
+from tfwrap.fix.outlook import Outlook, outlook_of
 from tfwrap.fix.preview import preview
 from tfwrap.fix.scopes import ModuleInstance
+from tfwrap.fix.targets import Instances, Mismatch
 from tfwrap.fix.transaction import why_not_editable
 from tfwrap.fix.trial import Trial
 from tfwrap.process.arguments import EXCLUDING, TARGETING, VARIABLES, read_once_file
@@ -28,17 +29,19 @@ from tfwrap.units.rule_loading import load_rules
 from tfwrap.units.terragrunt import cache_around, cache_of_unit
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_ASK = "For an update that keeps coming back, `tfwrap fix ADDRESS` says what to write."
 
 
-@click.command(cls=TakesPlanArguments, short_help="Put the configuration's lists in the order that the API returns")
+@click.command(cls=TakesPlanArguments, short_help="Write the configuration in the API's order and spelling")
 @click.argument("address", required=False)
 @click.option("--dry-run", is_flag=True, help="Show the edit and write nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Write without asking.")
 @click.pass_obj
 def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan_arguments: list[str]) -> int:
-    """End the reorders in the plan, or in its resource or module ADDRESS, by moving text in the configuration.
+    """End the reorders and other spellings in the plan, or in its resource or module ADDRESS, by editing the files.
 
-    The edit is kept only if a second plan shows the reorder gone and nothing new pending.
+    The edit is kept only if a second plan shows them gone and nothing new pending. For any other update to ADDRESS,
+    it says what to write.
     """
     invocation, rules = plan_invocation("fix", plan_arguments), load_rules(workdir)
     if narrowing := [flag.name for flag in invocation.flags if flag.name in {*TARGETING, *EXCLUDING, "invoke"}]:
@@ -49,7 +52,7 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         raise TfwrapError("Terragrunt plans this unit in its cache; `terragrunt run -- fix` tells the API's order")
 
     def plan(terraform: Terraform, doing: str) -> Outlook:
-        return outlook_of(*quiet_plan(terraform, workdir, invocation, doing), rules)
+        return outlook_of(*quiet_plan(terraform, workdir, invocation, doing), rules, address)
 
     with terraform_in(workdir) as terraform:
         try:
@@ -80,8 +83,9 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         ended = [target for edit in edits for target in edit.targets if isinstance(target, Instances)]
         left = [r for r in refusals if not any(instances.moves_like(r.target) for instances in ended)]
         nothing = [f"The plan has no reorder{f' in {address}' if address else ''}."]
+        nothing += [_ASK] * (not address and any(change.action == "update" for change in first.plan.changes))
         _say_apart([*advise(left, [])] or [nothing] * (not edits))
-        return 0 if edits or not refusals else 1
+        return 0 if edits or all(isinstance(r.target, Mismatch) and not r.target.is_spelling for r in refusals) else 1
     if not yes and not click.confirm("Write this, and plan again to check it?"):
         _say(["Nothing was written."])
         return 1
@@ -99,7 +103,10 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
 
 def _show(edits: list[TextEdit], files: Files) -> None:
     names = dict.fromkeys(f"  {target}" for edit in edits for target in edit.targets)
-    _say([f"This edit puts {'these lists' if len(names) > 1 else 'this list'} in the API's order:", *names, ""])
+    kinds = sorted(
+        {"spelling" if isinstance(target, Mismatch) else "order" for edit in edits for target in edit.targets}
+    )
+    _say([f"This edit writes the API's {' and '.join(kinds)} for:", *names, ""])
     for line in preview(edits, files.attribute_names()):
         click.secho(line, fg=_COLOURS.get(line[0]))
     users = [f"  {at}: {user.address}: {user.attribute}" for edit in edits for user, at in edit.other_users.items()]

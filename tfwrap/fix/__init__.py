@@ -1,1 +1,1 @@
-"""Writing a configuration's lists in the order that the API returns."""
+"""Writing a configuration in the order and the spelling that the API returns."""

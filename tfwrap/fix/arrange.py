@@ -1,4 +1,4 @@
-"""From the orders that lists need to the order of each literal behind them."""
+"""From the targets to the new order, or the new text, of each literal behind them."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tfwrap.address import is_within, without_instance_keys
-from tfwrap.config.source import Literal, Location, Source, SourceError
+from tfwrap.config.source import Literal, Location, Slot, Source, SourceError
 from tfwrap.fix.locate import Located, locate
-from tfwrap.fix.outlook import Target
 from tfwrap.fix.permute import Orders
 from tfwrap.fix.scopes import ModuleInstance
+from tfwrap.fix.targets import Mismatch, Target
 from tfwrap.fix.terms import Sorted
 from tfwrap.fix.users import Users, users_of
 
@@ -47,7 +47,7 @@ class Refusal:
     reason: str
     place: Location | None = None
     unsteady: bool = False  # whether the API's order changes, so that none is worth writing
-    sortable: bool = False  # whether nothing speaks against the API's order itself
+    harmless: bool = False  # whether nothing speaks against making the edit by hand
 
 
 def orders_of(edits: Iterable[TextEdit]) -> Orders:
@@ -72,7 +72,7 @@ def arrange(
         try:
             found = locate(root, target)
         except SourceError as error:
-            refusals.append(Refusal(target, target.order_matters or error.reason, error.place, sortable=True))
+            refusals.append(Refusal(target, target.order_matters or error.reason, error.place, harmless=True))
             continue
         if target.order_matters:
             refusals.append(Refusal(target, target.order_matters, found.place))
@@ -87,22 +87,33 @@ def arrange(
         return why_not_editable(literal.place.source)
 
     needs: dict[Target, Needs] = {}
+    spellings: dict[Literal, list[Mismatch]] = {}
     for target, found in located.items():
+        if isinstance(target, Mismatch):
+            start, end = found.place.start, found.place.end
+            literal = Literal(found.place, (Slot(start, start, end, end),))
+            if reason := forbidden(literal) if target.is_spelling else "the API holds another value":
+                refusals.append(Refusal(target, reason, found.place, harmless=True))
+            else:
+                spellings.setdefault(literal, []).append(target)
+            continue
         try:
             needs[target] = _needs(found, found.wanted, forbidden)
         except SourceError as error:
-            refusals.append(Refusal(target, error.reason, error.place, sortable=not pinned))
+            refusals.append(Refusal(target, error.reason, error.place, harmless=not pinned))
     for refusal in _conflicts(needs):
         refusals.append(refusal)
         del needs[refusal.target]
-    groups = [
+    groups: list[tuple[list[Target], Orders]] = [
         (group, _with_additions_last((located[r] for r in group), forbidden) or _orders(needs[r] for r in group))
         for group in _groups(needs)
     ]
+    groups += [([*group], {literal: group[0].text}) for literal, group in spellings.items()]
     try:
         users = users_of(root, [literal for _, orders in groups for literal in orders]) if groups else {}
     except SourceError as error:
-        return [], [*refusals, *(Refusal(r, f"{error.reason}, which may use it too", located[r].place) for r in needs)]
+        reason = f"{error.reason}, which may use it too"
+        return [], [*refusals, *(Refusal(one, reason, located[one].place) for group, _ in groups for one in group)]
     edits = [TextEdit(group, orders, dict(ChainMap(*(users[moved] for moved in orders)))) for group, orders in groups]
     return edits, refusals
 

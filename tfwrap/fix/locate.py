@@ -2,23 +2,24 @@
 
 import re
 from contextlib import suppress
+from decimal import Decimal
 from typing import NamedTuple
 
 from tfwrap.address import InstanceKey, parse_address, with_index, write_key
 from tfwrap.config.graph import written_in
 from tfwrap.config.source import Location, SourceError
 from tfwrap.config.syntax import Block, Syntax, walk_expressions
-from tfwrap.fix.outlook import Instances, Reorder, Target
 from tfwrap.fix.scopes import ModuleInstance
-from tfwrap.fix.terms import Member, Members, Term
-from tfwrap.plan.values import Unknown, Value, content
+from tfwrap.fix.targets import Instances, Mismatch, Reorder, Target
+from tfwrap.fix.terms import Member, Members, Term, Text
+from tfwrap.plan.values import Unknown, Value, content, text_of, unwrap
 from tfwrap.report.model import Shift
 
 _OWN_INDEX = re.compile(rb"count\.index|each\.key|tonumber\(each\.key\)")
 
 
 class Located(NamedTuple):
-    place: Location  # of the argument or the first block, in the resource
+    place: Location  # of a list's argument or first block in the resource, or of a single value's text
     lists: list[list[Member]]  # each with an item for each planned element; instances may be made from several
     wanted: list[int]  # their indexes in the order that ends the difference
 
@@ -29,13 +30,15 @@ def locate(root: ModuleInstance, target: Target) -> Located:
     try:
         if isinstance(target, Instances):
             return _instances(root, target.shift)
-        assert isinstance(target, Reorder)
         instance, block, key = _declaration(root, target.address)
         term, planned = instance.scope.of_instance(block, key).body(block), target.planned
         for step in target.position:
             place = term.place
             term, planned = _step(term, planned, step)
         place = term.place
+        if isinstance(target, Mismatch):
+            return Located(_value(term, planned, target), [], [])
+        assert isinstance(target, Reorder)
         items = (term.split(target.separator) if target.separator else term.items()).items
     except SourceError as error:
         raise SourceError(error.reason, error.place or place) from None
@@ -44,6 +47,18 @@ def locate(root: ModuleInstance, target: Target) -> Located:
     if len(items) != len(target.elements):
         raise SourceError("tfwrap cannot tell which text gives which element", place)
     return Located(place, [items], target.wanted)
+
+
+def _value(term: Term, planned: Value, target: Mismatch) -> Location:
+    """Where the value is written. For a spelling, that is exactly the quoted string or the number to replace."""
+    place, shape = term.place, term.shape
+    if isinstance(shape, Text) and shape.place:
+        place = Location(shape.place.source, shape.place.start - 1, shape.place.end + 1)
+    elif target.is_spelling and not (isinstance(shape, Decimal) and place.text.decode() == str(shape)):
+        raise SourceError("it is not written as one quoted string or number", place)
+    if target.is_spelling and term.string() != (text_of(unwrap(planned)) or str(unwrap(planned))):
+        raise SourceError("the value is changed on its way from here", place)
+    return place
 
 
 def _declaration(instance: ModuleInstance, address: str) -> tuple[ModuleInstance, Block, InstanceKey]:

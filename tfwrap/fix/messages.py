@@ -1,14 +1,15 @@
-"""What `fix` says of the lists that it leaves as they are."""
+"""What `fix` says of the differences that it leaves as they are."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfwrap.config.source import Location, Source
 from tfwrap.fix.arrange import Refusal
-from tfwrap.fix.outlook import Reorder
 from tfwrap.fix.permute import Orders, joined, pieces
+from tfwrap.fix.targets import Mismatch, Reorder, is_sorted
 from tfwrap.plan.values import Secret, Value
 from tfwrap.render.identity import Identities
+from tfwrap.render.style import field_name
 
 _WHERE_TO_SORT = "Put it in the resource's own argument, since others may use the list too."
 
@@ -30,6 +31,8 @@ def commands(state_mv: list[str], moves: Iterable[tuple[str, str]]) -> list[str]
 
 def _advice(refusal: Refusal) -> list[str]:
     target = refusal.target
+    if isinstance(target, Mismatch):
+        return _what_to_write(target, refusal.harmless)
     if target.order_matters or not isinstance(target, Reorder):
         return []
     if refusal.unsteady:
@@ -39,21 +42,25 @@ def _advice(refusal: Refusal) -> list[str]:
         return ["The API's order is not shown, because the list is sensitive."]
     identities = Identities(diff)
     lines = [f"  {identities.summary(element)}" for element in diff.before]
-    return ["The API returns this order:", *lines, *(_sorting(diff.before) if refusal.sortable else ())]
+    return ["The API returns this order:", *lines, *(_sorting(diff.before) if refusal.harmless else ())]
+
+
+def _what_to_write(target: Mismatch, harmless: bool) -> list[str]:
+    lines = ["This forces a replacement."] * target.forces_replacement
+    if target.sensitive:
+        return [*lines, "The API's value is not shown, because it is sensitive."]
+    where = "there" if harmless else "in the resource itself"
+    name = f"{field_name(last)} = " if isinstance(last := target.position[-1], str) else ""
+    return [*lines, f"Unless you meant the change, write the API's value {where}:", f"  {name}{target.text}"]
 
 
 def _sorting(elements: list[Value]) -> list[str]:
-    if _is_sorted(elements):
+    if is_sorted(elements):
         return ["That is sorted, so sort() around the list would keep it in this order.", _WHERE_TO_SORT]
     objects = [element for element in elements if isinstance(element, dict)]
     names = objects[0] if len(objects) == len(elements) else ()
-    fields = [name for name in names if _is_sorted([element.get(name) for element in objects])]
+    fields = [name for name in names if is_sorted([element.get(name) for element in objects])]
     return [f"That is sorted by `{fields[0]}`."] if len(fields) == 1 else []
-
-
-def _is_sorted(values: list[Value]) -> bool:
-    texts = [value for value in values if isinstance(value, str)]
-    return len(texts) == len(values) and len(set(texts)) > 1 and texts == sorted(texts)
 
 
 def _after_edits(place: Location, written: Orders) -> Location:
@@ -64,4 +71,4 @@ def _after_edits(place: Location, written: Orders) -> Location:
             offset += place.start - start
             break
         offset += end - start
-    return Location(Source(source.name, source.path, joined(source.data, spans)), offset, offset)
+    return Location(Source(source.name, source.path, joined(source.data, spans, {})), offset, offset)

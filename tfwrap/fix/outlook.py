@@ -5,70 +5,43 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice, product
 
 from tfwrap.address import is_within, steps_of, without_instance_keys
-from tfwrap.align.tree import Diff, DocumentDiff, Edit, ListDiff, ObjectDiff, SecretDiff
+from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, ListDiff, ObjectDiff, SecretDiff
 from tfwrap.config.graph import Node
 from tfwrap.errors import PlanError
+from tfwrap.fix.targets import Instances, Mismatch, Reorder, Target, is_sorted
 from tfwrap.judge.findings import Finding, find
 from tfwrap.judge.instances import Compared, attribute_names
 from tfwrap.judge.judgement import judge
+from tfwrap.judge.spellings import spelling_form
 from tfwrap.plan.model import Plan
-from tfwrap.plan.values import Origin, Position, Unknown, Value, content, fingerprint, is_zero, walk
+from tfwrap.plan.values import (
+    Origin,
+    Position,
+    Unknown,
+    Value,
+    content,
+    fingerprint,
+    holds_secret,
+    is_zero,
+    text_of,
+    unwrap,
+    walk,
+)
 from tfwrap.plantext.text import PlanText
+from tfwrap.proof.amounts import AMOUNTS
 from tfwrap.proof.place import root_place
 from tfwrap.report.model import Report, Shift
 from tfwrap.report.redact import redact, without_secrets
 from tfwrap.rules.ruleset import RuleSet
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Target:
-    """A difference that an edit to the configuration may end."""
-
-    address: str
-    name: str  # its path, as far as that may be printed
-    position: Position = ()  # in `planned`
-    planned: Value  # the resource's attributes that change
-    public: Value  # the same without secrets
-    sensitive: bool = False  # as a whole; single elements carry their own marks
-    order_matters: str | None = None  # if it does, the words that say so
-
-    def __str__(self) -> str:
-        return f"{self.address}: {self.name}"
-
-    def lies_in(self, wanted: str | None) -> bool:
-        return is_within(self.address, wanted)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Reorder(Target):
-    """A list in one resource. Of its values, only `public` and `redacted` may be printed."""
-
-    elements: list[Value]  # in the planned order
-    returned: list[Value]  # in the API's order
-    wanted: list[int]  # indexes of `elements` in the API's order, without those that the plan adds
-    separator: str | None = None  # if the list is a joined string
-    redacted: ListDiff | None = None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Instances(Target):
-    """The instances of a resource or module, which only change their index."""
-
-    shift: Shift
-
-    def lies_in(self, wanted: str | None) -> bool:
-        return any(is_within(address, wanted) for address in self.shift.addresses)
-
-    def moves_like(self, other: Target) -> bool:
-        return isinstance(other, Instances) and self.shift.sources == other.shift.sources
-
-
 Effect = tuple[Hashable, ...]
 """An address and a way into its value that is the same in any order: an element is known by its old content."""
 
-_MOVED, _ADDED, _REMOVED = "[moved]", "[added]", "[removed]"
+_MOVED, _ADDED, _REMOVED, _CHANGED = "[moved]", "[added]", "[removed]", "[changed]"
+_MOST_PAIRS = 10_000  # Removed and added elements are compared each with each.
 
 
 @dataclass
@@ -133,8 +106,11 @@ class Outlook:
         self.effects.setdefault(spot, []).append(planned)
 
 
-def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
-    """Whether a rule hides a change makes no difference here. Raises PlanError."""
+def outlook_of(plan: Plan, text: str, rules: RuleSet, asked: str | None = None) -> Outlook:
+    """Whether a rule hides a change makes no difference here. Raises PlanError.
+
+    A value is a target if it is another spelling, forces a replacement, or is updated in the `asked` address.
+    """
     if plan.newer_format:
         raise PlanError("the plan's format is newer than this tfwrap knows")
     try:
@@ -164,7 +140,8 @@ def outlook_of(plan: Plan, text: str, rules: RuleSet) -> Outlook:
                 found.add((address, name), value)
         else:
             has_targets = not change.is_output and address not in shifted
-            _Walk(found, finding, finding.diff, has_targets).visit(finding.diff, (address,), ())
+            is_asked = bool(asked) and is_within(address, asked) and change.action == "update"
+            _Walk(found, finding, finding.diff, has_targets, is_asked).visit(finding.diff, (address,), (), None, None)
     return found
 
 
@@ -184,32 +161,75 @@ class _Walk:
     finding: Finding
     whole: ObjectDiff
     has_targets: bool  # False for an output, and for an instance that Terraform compares with another object
+    is_asked: bool
 
-    def visit(self, diff: Diff, spot: Effect, position: Position) -> None:
+    def visit(self, diff: Diff, spot: Effect, position: Position, before: Value, after: Value) -> None:
         if isinstance(diff, Edit):
             self.found.add(spot, diff.after)
+            if diff.kind not in (EditKind.STALE, EditKind.EMPTIED):
+                self._mismatch(spot, position, diff.before, diff.after)
         elif isinstance(diff, ObjectDiff):
             for name, inner in diff.fields.items():
-                self.visit(inner, (*spot, name), (*position, name))
+                self.visit(inner, (*spot, name), (*position, name), diff.before.get(name), diff.after.get(name))
         elif isinstance(diff, ListDiff):
             self._list(diff, spot, position)
         elif diff.inner:
-            self.visit(diff.inner, spot, position)
+            self.visit(diff.inner, spot, position, before, after)
+        elif isinstance(diff, DocumentDiff):
+            self._mismatch(spot, position, before, after)
 
     def _list(self, diff: ListDiff, spot: Effect, position: Position) -> None:
         if diff.moved:
             self.found.add((*spot, _MOVED), None if diff.order_matters is None else diff.after)
-            if self.has_targets:
+            # Strings that are sorted on both sides only move because one is spelled otherwise, as in a set.
+            if self.has_targets and not (is_sorted(diff.before) and is_sorted(diff.after)):
                 self.found.targets[self._reorder(diff, position)] = spot
         for element in diff.elements:
             old, new = element.old, element.new
             if old is not None and new is not None:
                 if element.diff:
-                    self.visit(element.diff, (*spot, fingerprint(diff.before[old])), (*position, new))
+                    sides = diff.before[old], diff.after[new]
+                    self.visit(element.diff, (*spot, fingerprint(sides[0])), (*position, new), *sides)
             elif new is not None:
                 self.found.add((*spot, _ADDED), diff.after[new])
             elif old is not None:
                 self.found.add((*spot, _REMOVED, fingerprint(diff.before[old])))
+        gone = [element.old for element in diff.elements if element.new is None and element.old is not None]
+        come = [element.new for element in diff.elements if element.old is None and element.new is not None]
+        pairs = islice(product(gone, come), _MOST_PAIRS)
+        respelt = {old: new for old, new in pairs if spelling_form(diff.before[old], diff.after[new])}
+        for old, new in respelt.items():
+            self.found.add((*spot, _MOVED))  # In the API's spelling, the element may turn out to have moved too.
+            self._mismatch((*spot, fingerprint(diff.before[old])), (*position, new), diff.before[old], diff.after[new])
+        if len(respelt) < max(len(gone), len(come)):
+            before = diff.separator.join(map(str, diff.before)) if diff.separator else diff.before
+            self._mismatch(spot, position, before, diff.after)
+
+    def _mismatch(self, spot: Effect, position: Position, before: Value, after: Value) -> None:
+        change, secrets = self.finding.change, self.found.plan.secrets
+        if not self.has_targets or any(isinstance(part, Unknown) for part in walk(after)):
+            return
+        form = spelling_form(*(str(side) if isinstance(side, int) else side for side in map(unwrap, (before, after))))
+        names = tuple(step for step in position if isinstance(step, str))
+        forces = any(path[: len(names)] == names[: len(path)] for path in change.replace_paths)
+        if not (form or forces or self.is_asked):
+            return
+        node, path = _descend(self._redacted, position)
+        node = node or _descend(self._redacted, position[:-1])[0]
+        is_masked = not node or holds_secret([before, after, node.before, node.after])
+        mismatch = Mismatch(
+            address=change.address,
+            name=".".join(path),
+            position=position,
+            planned=self.whole.after,
+            public=self._redacted.after,
+            sensitive=is_masked or any(secrets.occur_in(text_of(part) or "") for part in walk(before)),
+            returned=unwrap(before),
+            # No plan shows how a secret changes, and a password in another case is another password.
+            is_spelling=bool(form and (not is_masked or form[0] in AMOUNTS)),
+            forces_replacement=forces,
+        )
+        self.found.targets[mismatch] = (*spot, _CHANGED)
 
     def _reorder(self, diff: ListDiff, position: Position) -> Reorder:
         shown, path = _descend(self._redacted, position)
@@ -235,7 +255,9 @@ class _Walk:
         return redact(self.whole, self.found.plan.secrets)
 
 
-def _descend(root: ObjectDiff, position: Position) -> tuple[Diff | None, list[str]]:
+def _descend(
+    root: ObjectDiff, position: Position
+) -> tuple[Edit | ObjectDiff | ListDiff | SecretDiff | None, list[str]]:
     """The node at the position, or the secret that holds it, and the names that lead there."""
     diff: Diff | None = root
     path = []
@@ -249,6 +271,7 @@ def _descend(root: ObjectDiff, position: Position) -> tuple[Diff | None, list[st
             diff = next(element.diff for element in diff.elements if element.new == step)
         while isinstance(diff, DocumentDiff):
             diff = diff.inner
+    assert not isinstance(diff, DocumentDiff)
     return diff, path
 
 

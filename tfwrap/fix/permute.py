@@ -1,14 +1,18 @@
-"""Moving elements and blocks with their comments. The result is made of the source's own bytes, each used once."""
+"""Moving elements and blocks with their comments. The result is made of the source's own bytes, each used once.
+
+Only a value that gets another spelling is written anew.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tfwrap.config.source import Literal, Slot, Source, Span
 from tfwrap.errors import TfwrapError
 
-Orders = Mapping[Literal, Sequence[int]]
-"""For each slot of a literal, the index of the slot whose text is to stand there."""
+Orders = Mapping[Literal, Sequence[int] | str]
+"""For each slot of a literal, the index of the slot whose text is to stand there. For a single value, its new text."""
 
 _BLOCK_COMMENT = rb"/\*(?:[^*]|\*(?!/))*\*/"
 _LINE_COMMENT = rb"(?:#|//)[^\r\n]*"
@@ -32,7 +36,7 @@ def pieces(source: Source, orders: Orders) -> list[Span]:
     """The spans of the source that, joined, give its text in the new order. Literals may lie inside each other."""
     swaps: list[tuple[Span, Span]] = []
     for literal, order in orders.items():
-        if literal.place.source is source:
+        if literal.place.source is source and not isinstance(order, str):
             units = _units(literal, order)
             for slot, taken in enumerate(order):
                 swaps += zip(units[slot], units[taken], strict=True) if slot != taken else ()
@@ -53,14 +57,22 @@ def pieces(source: Source, orders: Orders) -> list[Span]:
             at = place.end
         yield Span(at, min(span.end, len(source.data)))
 
-    spans = [span for span in fill(whole) if span.start < span.end]
-    if joined(source.data, sorted(spans)) != source.data:
+    cuts = sorted(at for span in new_texts(source, orders) for at in span)
+    cut = (pairwise([start, *(at for at in cuts if start < at < end), end]) for start, end in fill(whole))
+    spans = [Span(start, end) for parts in cut for start, end in parts if start < end]
+    if joined(source.data, sorted(spans), {}) != source.data:
         raise TfwrapError(f"the edit to {source.name} would do more than move text; please report this")
     return spans
 
 
-def joined(data: bytes, spans: Iterable[Span]) -> bytes:
-    return b"".join(data[start:end] for start, end in spans)
+def new_texts(source: Source, orders: Orders) -> dict[Span, bytes]:
+    """The pieces that are written anew."""
+    texts = ((literal.place, text) for literal, text in orders.items() if isinstance(text, str))
+    return {Span(place.start, place.end): text.encode() for place, text in texts if place.source is source}
+
+
+def joined(data: bytes, spans: Iterable[Span], texts: Mapping[Span, bytes]) -> bytes:
+    return b"".join(texts.get(span) or data[span.start : span.end] for span in spans)
 
 
 def _units(literal: Literal, order: Sequence[int]) -> list[_Unit]:

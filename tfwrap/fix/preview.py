@@ -15,12 +15,11 @@ from tfwrap.address import unescape
 from tfwrap.config.source import Source, Span
 from tfwrap.errors import printable
 from tfwrap.fix.arrange import TextEdit, orders_of, sources
-from tfwrap.fix.permute import joined, pieces
+from tfwrap.fix.permute import Orders, joined, new_texts, pieces
 from tfwrap.plan.values import Document, Secret, Value, walk
 
 CONTEXT_LINES = 3
 MASK = "(not shown)"
-SENSITIVE_LIST = "(not shown, because the list is sensitive)"
 # In a heredoc: a JSON string or number, or else a line.
 _PHRASE = re.compile(rb'[^\s"{}\[\],:](?:[^"\n]*[^\s"{}\[\],:])?')
 
@@ -33,7 +32,6 @@ def preview(edits: Sequence[TextEdit], names: Set[str] = frozenset()) -> Iterato
 
 
 def _hunks(source: Source, edits: Sequence[TextEdit], names: Set[str]) -> Iterator[str]:
-    spans = pieces(source, orders_of(edits))
     extents = [
         (Span(literal.slots[0].floor, literal.slots[-1].ceiling), edit)
         for edit in edits
@@ -41,10 +39,12 @@ def _hunks(source: Source, edits: Sequence[TextEdit], names: Set[str]) -> Iterat
         if literal.place.source is source
     ]
     hidden = _hidden(source, extents, names)
-    old, new = (_Lines(source, hidden, side) for side in ([Span(0, len(source.data))], spans))
+    old, new = _Lines(source, hidden, {}), _Lines(source, hidden, orders_of(edits))
     for first, last in _line_ranges(source, (extent for extent, _ in extents)):
         if old.is_hidden(first, last):
-            yield from (f"@@ -{first + 1},{last - first} +{first + 1},{last - first} @@", f" {SENSITIVE_LIST}")
+            yield f"@@ -{first + 1},{last - first} +{first + 1},{last - first} @@"
+            is_list = all(source.line(span.start) != first + 1 for span in new_texts(source, orders_of(edits)))
+            yield f" (not shown, because the {'list' if is_list else 'value'} is sensitive)"
             continue
         # The lines around a row of blocks are other arguments, and only worth showing whole.
         first += old.identities[first] == new.identities[first] and MASK in old.shown(first)
@@ -62,11 +62,13 @@ def _hunks(source: Source, edits: Sequence[TextEdit], names: Set[str]) -> Iterat
 class _Lines:
     """One side of the diff. A line is known by where it came from, so that a block moves whole."""
 
-    def __init__(self, source: Source, hidden: bytes, spans: list[Span]) -> None:
-        self._data, self._hidden = joined(source.data, spans), joined(hidden, spans)
+    def __init__(self, source: Source, hidden: bytes, orders: Orders) -> None:
+        spans, texts = pieces(source, orders), new_texts(source, orders)
+        masks = {span: bytes([1 in hidden[span.start : span.end]]) * len(text) for span, text in texts.items()}
+        self._data, self._hidden = joined(source.data, spans, texts), joined(hidden, spans, masks)
         self._lines = self._data.split(b"\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
-        ends = list(accumulate(end - start for start, end in spans))
+        ends = list(accumulate(len(joined(source.data, [span], texts)) for span in spans))
 
         def origin(offset: int) -> int:
             index = min(bisect_left(ends, offset + 1), len(spans) - 1)

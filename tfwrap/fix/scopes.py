@@ -173,8 +173,7 @@ class Bindings:
             text, place = expression.place.text, expression.place
             content = Location(place.source, place.start + text.index(b"\n") + 1, place.start + text.rindex(b"\n") + 1)
             return Text(value, document=cache(lambda: self.term(parse_json(content, template=True))))
-        is_plain = len(parts) == 1 and parts[0].place.text == expression.parts[0].name.encode(errors="replace")
-        return Text(value, parts[0].place if is_plain else None)
+        return Text(value, parts[0].place if len(parts) == 1 else None)
 
     def _file(self, path: Term, variables: Term | None = None) -> Text:
         files = self.instance.files

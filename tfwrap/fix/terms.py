@@ -41,7 +41,7 @@ class Members(NamedTuple):
 
 @dataclass(frozen=True)
 class Text:
-    """A string that is written out. `place` lies between its quotes, unless it holds escapes or interpolations."""
+    """A string that is written out. `place` lies between its quotes, unless it holds interpolations."""
 
     value: Callable[[], str]
     place: Location | None = None
@@ -127,7 +127,7 @@ class Term:
         shape = self.shape
         if isinstance(shape, Joined) and shape.separator == separator:
             return shape.parts
-        if not (isinstance(shape, Text) and shape.place and separator):
+        if not (isinstance(shape, Text) and shape.place and separator and shape.place.text == shape.value().encode()):
             raise SourceError("it is not a plain string or a join()", self.place)
         slots, at = [], shape.place.start
         for part in shape.place.text.split(separator.encode()):

@@ -11,7 +11,7 @@ from pathlib import Path
 from tfwrap.config.source import Source
 from tfwrap.errors import TfwrapError, warn
 from tfwrap.files import draft_of, write_atomically
-from tfwrap.fix.permute import Orders, joined, pieces
+from tfwrap.fix.permute import Orders, joined, new_texts, pieces
 from tfwrap.process.scratch import start_detached
 from tfwrap.process.workdir import Workdir, repository_of
 from tfwrap.units.terragrunt import cache_around, stack_of
@@ -45,7 +45,7 @@ class Transaction:
         """Make the files hold exactly these orders, whatever was written before."""
         self._require_untouched()
         for path, source in self._files.items():
-            data = joined(source.data, pieces(source, orders))
+            data = joined(source.data, pieces(source, orders), new_texts(source, orders))
             if data != self._written[path]:
                 self._digests += (digest := sha256(data).digest())
                 os.write(self._lifeline, digest)

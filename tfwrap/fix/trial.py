@@ -1,4 +1,4 @@
-"""Trying edits on Terraform, and keeping those that end their reorder and start nothing new."""
+"""Trying edits on Terraform, and keeping those that end their targets and start nothing new."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,8 +6,9 @@ from tfwrap.config.source import Location, SourceError
 from tfwrap.errors import PlanError
 from tfwrap.fix.arrange import Refusal, TextEdit, orders_of, sources
 from tfwrap.fix.locate import locate
-from tfwrap.fix.outlook import Instances, Outlook, Reorder, Target
+from tfwrap.fix.outlook import Outlook
 from tfwrap.fix.scopes import ModuleInstance
+from tfwrap.fix.targets import Instances, Reorder, Target
 from tfwrap.fix.transaction import Transaction
 from tfwrap.plan.values import fingerprint
 from tfwrap.render.style import count, listing
@@ -43,7 +44,7 @@ class Trial:
 
     @property
     def refusals(self) -> list[Refusal]:
-        """Without the reorders that went away with another one, as a copy of a list does."""
+        """Without the targets that went away with another one, as a copy of a list does."""
         pending = set(self._last.targets.values())
         return [
             Refusal(refusal.target, UNSTEADY, refusal.place, unsteady=True)
@@ -68,7 +69,7 @@ class Trial:
             second = self._plan_again()
         except PlanError as error:
             return self._halve(batch, f"with the edit, {error}")
-        still = self._still_reordered(second)
+        still = self._remaining(second)
         self._unsteady.update(old for old, new in still.items() if _api_order(old) != _api_order(new))
         shifts = [target for target in self._first.targets if isinstance(target, Instances)]
         unsettled = [target for target in shifts if not second.settles(target.shift, self._first)]
@@ -100,8 +101,8 @@ class Trial:
         self._refusals += [Refusal(target, reason, _place(batch[0])) for target in batch[0].targets]
         return []
 
-    def _still_reordered(self, second: Outlook) -> dict[Target, Target]:
-        """The first plan's reorders that `second` has too, each with its counterpart."""
+    def _remaining(self, second: Outlook) -> dict[Target, Target]:
+        """The first plan's targets that `second` has too, each with its counterpart."""
         by_spot = {spot: target for target, spot in second.targets.items()}
         return {target: by_spot[spot] for target, spot in self._first.targets.items() if spot in by_spot}
 
@@ -120,7 +121,7 @@ class Trial:
 def _futility(target: Target, left: Target) -> str:
     if isinstance(target, Instances):
         return f"with the edit, the plan for {left.address} is not just the real additions and edits"
-    return FUTILE
+    return FUTILE if isinstance(target, Reorder) else "writing the API's spelling did not end the difference"
 
 
 def _api_order(target: Target) -> list[object]:

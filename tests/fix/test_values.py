@@ -1,0 +1,115 @@
+"""Other spellings, and the advice for other values, on built plans."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.fix.support import arranged, fixed, marked, write
+from tests.support.plans import Marked, plan, resource
+from tfwrap.fix.messages import explain
+from tfwrap.fix.outlook import outlook_of
+from tfwrap.fix.preview import preview
+from tfwrap.plan.json_reader import load_plan
+from tfwrap.rules.ruleset import RuleSet
+
+
+def targets(*changes, asked=None):
+    return outlook_of(load_plan(json.dumps(plan(*changes)).encode()), "", RuleSet(), asked).targets
+
+
+def update(before, after):
+    return resource({"v": before}, {"v": after}, "t.x")
+
+
+def configure(value, others=""):
+    write({"main.tf": f'resource "t" "x" {{\n  v = {value}\n}}\n{others}\n'})
+
+
+def printed(*changes, asked=None):
+    edits, refusals = arranged(*targets(*changes, asked=asked))
+    return "\n".join([*preview(edits), *(line for lines in explain(refusals, {}) for line in lines)])
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after"),
+    [
+        ('<<"1h"|"3600">>', "3600", "1h"),
+        ('<<0.5|"500m">>', "500m", "0.5"),
+        ('local.l\n}\nlocals {\nl = <<"Shop.test"|"shop.test.">>', "shop.test.", "Shop.test"),
+        (r'<<"say \"$${x}\"\n"|"say \"$${x}\"">>', 'say "${x}"', 'say "${x}"\n'),
+        (r'<<"{\"a\": 1}"|"{\"a\":1}">>', '{"a":1}', '{"a": 1}'),
+        ('["web", <<"App"|"app">>]', ["app", "web"], ["App", "web"]),
+        ('jsonencode({ ttl = <<"1h"|3600>> })', '{"ttl":3600}', '{"ttl":"1h"}'),
+        (
+            '<<[{ n = "b", t = "1m" }, { n = "a" }]|[{ n = "a" }, { n = "b", t = "60" }]>>',
+            [{"n": "a"}, {"n": "b", "t": "60"}],
+            [{"n": "b", "t": "1m"}, {"n": "a"}],
+        ),
+    ],
+)
+def test_the_apis_spelling_is_written(text, before, after):
+    configure(marked(text))
+    assert fixed(*targets(update(before, after))) == []
+    assert marked(text, swapped=True) in Path("main.tf").read_text()
+
+
+def test_the_diff_shows_both_spellings():
+    configure('"1h"')
+    assert printed(update("3600", "1h")).splitlines()[-2:] == ['-  v = "1h"', '+  v = "3600"']
+
+
+def test_a_spelling_that_is_no_literal_gets_advice():
+    configure('"${local.n}h"', "locals { n = 1 }")
+    assert printed(update("3600", "1h")).splitlines() == [
+        "Cannot fix t.x: v",
+        "  main.tf:2: it is not written as one quoted string or number",
+        "  Unless you meant the change, write the API's value there:",
+        '    v = "3600"',
+    ]
+
+
+def test_another_value_gets_advice_only_on_request_and_no_edit():
+    configure('["ALL"]')
+    change = update(["READ", "WRITE"], ["ALL"])
+    assert printed(change) == printed(change, asked="t.y") == ""
+    assert printed(change, asked="t.x").endswith('there:\n    v = ["READ", "WRITE"]')
+
+
+def test_an_unset_value_that_forces_a_replacement_gets_advice_unasked():
+    configure("1")
+    change = resource({"v": 2, "zones": ["1", "2"]}, {"v": 1, "zones": None}, "t.x", ["delete", "create"])
+    change["change"]["replace_paths"] = [["zones"]]
+    assert printed(change).splitlines() == [
+        "Cannot fix t.x: zones",
+        "  main.tf:1: the configuration does not set it",
+        "  This forces a replacement.",
+        "  Unless you meant the change, write the API's value there:",
+        '    zones = ["1", "2"]',
+    ]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [update(Marked("hunter2"), Marked("Hunter2"))],
+        [update("hunter2", Marked("Hunter2"))],
+        [update(["a", Marked("hunter2")], ["Hunter2"])],
+        [update(Marked('{"hunter2":1}'), Marked('{"hunter2": 1}'))],
+        [update("x-hunter2", "Hunter2"), resource(None, {"v": Marked("hunter2")}, "t.y", ["create"])],
+    ],
+)
+def test_a_secret_is_neither_printed_nor_written(changes):
+    configure('"Hunter2"')
+    text = printed(*changes, asked="t.x")
+    assert "The API's value is not shown, because it is sensitive." in text
+    assert "hunter2" not in text
+    assert arranged(*targets(*changes, asked="t.x"))[0] == []
+
+
+def test_a_duration_inside_a_secret_is_respelled_unseen():
+    configure('jsonencode({ pw = "hunter2", ttl = "1h" })')
+    change = update(*(Marked(json.dumps({"pw": "hunter2", "ttl": ttl})) for ttl in (3600, "1h")))
+    assert printed(change).splitlines()[2:] == ["@@ -2,1 +2,1 @@", " (not shown, because the value is sensitive)"]
+    assert fixed(*targets(change)) == []
+    assert 'pw = "hunter2", ttl = 3600' in Path("main.tf").read_text()
