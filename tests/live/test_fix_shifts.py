@@ -10,6 +10,7 @@ import shlex
 
 import pytest
 
+from tests.support.project import TFWRAP, run
 from tests.support.toolchain import NEWEST, NEWEST_TOFU
 
 NAMES = ["alder", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine", "rowan", "yew"]
@@ -123,6 +124,18 @@ def test_only_the_real_edits_are_left(make_project, seed):
     for dependent in ("user", "grant"):
         actions = sorted(action for action, name, _, _ in left if name == dependent)
         assert actions == ["create"] * len(come) + ["delete"] * len(gone), story
+
+
+def test_commands_keep_the_flags_that_name_the_state(make_project):
+    project = make_project(NEWEST)
+    text = 'locals {{ l = {} }}\nresource "terraform_data" "x" {{\ncount = length(local.l)\n'
+    text += "input = local.l[count.index]\n}}"
+    project.write("main.tf", text.format('["oak", "elm"]'))
+    project.must("apply", "-auto-approve", "-state=other.tfstate")
+    project.write("main.tf", text.format('["elm"]'))
+    done = run([TFWRAP, f"-chdir={project.path}", "fix", "--", "-state=other.tfstate"], env=project.env)
+    assert {command[1] for command in follow(project, done.stdout)} == {f"-chdir={project.path}"}
+    assert "0 to change, 1 to destroy" in project.must("plan", "-state=other.tfstate").stdout
 
 
 def test_a_rename_gets_its_moved_block(make_project):

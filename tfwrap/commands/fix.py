@@ -9,7 +9,7 @@ from tfwrap.address import is_within
 from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
 from tfwrap.config.modules import Files
 from tfwrap.config.variables import RootVariables
-from tfwrap.errors import TfwrapError, printable
+from tfwrap.errors import PlanError, TfwrapError, printable
 from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of, sources
 from tfwrap.fix.messages import commands, explain
 from tfwrap.fix.moves import state_moves
@@ -19,12 +19,13 @@ from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.targets import Instances, Mismatch
 from tfwrap.fix.transaction import why_not_editable
 from tfwrap.fix.trial import Trial
-from tfwrap.process.arguments import EXCLUDING, TARGETING, VARIABLES, read_once_file
+from tfwrap.process.arguments import EXCLUDING, TARGETING, VARIABLES, Invocation, read_once_file
 from tfwrap.process.queries import release, stored_state
 from tfwrap.process.terraform import Terraform, terraform_in
 from tfwrap.process.workdir import Workdir
 from tfwrap.render.shifts import MOVED_TITLE, moved_blocks
 from tfwrap.replan.side_plan import PlanningError, quiet_plan
+from tfwrap.report.model import Shift
 from tfwrap.units.rule_loading import load_rules
 from tfwrap.units.terragrunt import cache_around, cache_of_unit
 
@@ -60,19 +61,15 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         except PlanningError as error:
             click.echo(error.printed, err=True, nl=False)
             raise TfwrapError("planning failed, so nothing is fixed") from None
-        binary = release(terraform)
-        has_shifts = any(isinstance(target, Instances) and target.lies_in(address) for target in first.targets)
-        state = stored_state(terraform, invocation.last("state"), invocation.words(VARIABLES)) if has_shifts else {}
-    files = Files(workdir, is_tofu=bool(binary and binary.is_tofu))
+        is_tofu = bool((binary := release(terraform)) and binary.is_tofu)
+    files = Files(workdir, is_tofu=is_tofu)
     root = ModuleInstance.root(files, RootVariables(files, invocation.flags))
     edits, refusals = arrange(root, first.targets, address, partial(why_not_editable, workdir=workdir))
 
     def advise(refusals: list[Refusal], kept: list[TextEdit]) -> Iterator[list[str]]:
         yield from explain(refusals, orders_of(kept))
         if shifts := [refusal.target.shift for refusal in refusals if isinstance(refusal.target, Instances)]:
-            program = ["tofu" if binary and binary.is_tofu else "terraform", *terraform.with_chdir([])]
-            program = ["terragrunt", "run", "--"] if cache_around(workdir.path.resolve()) else program
-            yield commands([*program, "state", "mv", *invocation.words(["state"])], state_moves(shifts, state))
+            yield _state_commands(shifts, workdir, invocation, is_tofu=is_tofu)
         if renames := [r for r in first.report.renames if is_within(r.old, address) or is_within(r.new, address)]:
             yield [MOVED_TITLE, *moved_blocks(renames)]
 
@@ -99,6 +96,17 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
     fixed = list(dict.fromkeys(f"Fixed {target}" for edit in trial.kept for target in edit.targets))
     _say_apart([fixed, *advise(trial.refusals, trial.kept), [trial.outcome]])
     return 0 if trial.kept else 1
+
+
+def _state_commands(shifts: list[Shift], workdir: Workdir, invocation: Invocation, *, is_tofu: bool) -> list[str]:
+    with terraform_in(workdir) as terraform:
+        try:
+            state = stored_state(terraform, invocation.last("state"), invocation.words(VARIABLES))
+        except PlanError as error:
+            return [f"`state mv` can keep each object as it is, but {error}, so tfwrap cannot list the commands."]
+    program = ["tofu" if is_tofu else "terraform", *terraform.with_chdir([])]
+    program = ["terragrunt", "run", "--"] if cache_around(workdir.path.resolve()) else program
+    return commands([*program, "state", "mv", *invocation.words(["state"])], state_moves(shifts, state))
 
 
 def _show(edits: list[TextEdit], files: Files) -> None:
