@@ -128,7 +128,8 @@ def _misleading(views, changed, words):
             yield Finding("a new value is not drawn", f"{', '.join(missing)} in {view}")
         for change in changed:
             is_argument = change.attribute in (*NOISES, "text", "region", "password")
-            if is_argument and not view.names(change.address, change.attribute):
+            is_made_up = str(change.new).startswith(f"{change.attribute}-")  # The provider filled in an unset argument.
+            if is_argument and not is_made_up and not view.names(change.address, change.attribute):
                 yield Finding("a changed attribute is not drawn", f"{change}; in {view}")
 
 
