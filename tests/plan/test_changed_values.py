@@ -42,6 +42,10 @@ def test_a_mark_of_another_shape_covers_the_whole_value(value, mark, expected):
     assert values({}, {"v": value}, after_marks={"v": mark}).after == {"v": expected}
 
 
+def test_a_mark_on_an_attribute_that_neither_side_has_is_passed_over():
+    assert values({}, {"a": 1}, None, {"none": True}, {"none": True}).after == {"a": 1}
+
+
 def test_a_mark_at_the_root_covers_every_attribute():
     assert values({"a": "x", "b": None}, {}, before_marks=True).before == {"a": Secret("x"), "b": Secret(None)}
     assert values({}, {"a": "x"}, after_marks=True).after == {"a": Secret("x")}

@@ -49,6 +49,7 @@ def test_a_boolean_or_zero_is_masked_only_under_the_secrets_name():
     secrets = {"on": [Secret(TRUE)], "n": Secret(0), "in": Secret({"off": FALSE})}
     _, after = mask_secrets(secrets, {"x": {"on": [TRUE, FALSE], "n": from_json("[0]"), "off": FALSE}})
     assert after["x"] == {"on": [copy(TRUE), FALSE], "n": Document([copy(0)], "[0]"), "off": copy(FALSE)}
+    assert mask_secrets(secrets, {"off": FALSE})[1] == {"off": copy(FALSE)}
 
 
 def test_a_value_that_stands_opposite_a_mark_is_masked():
@@ -86,3 +87,8 @@ def test_secrets_are_cut_out_of_other_text(secrets, text, expected):
     assert texts.scrubbed(text) == expected.replace("#", "(sensitive value)")
     assert texts.occur_in(text) is ("#" in expected)
     assert bool(texts) is (secrets != ["abcde"])
+
+
+def test_each_line_of_a_secret_is_looked_for_in_a_plans_text():
+    texts = SecretTexts(["  first line\nsecond line\nend"]).by_line
+    assert texts.scrubbed("+ first line, line second, end") == "+ (sensitive value), line second, end"

@@ -38,8 +38,14 @@ def test_scalars_are_kept_as_written(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "a", "[a", "[*a]", "!Set [a]", "{a: 1, a: 2}", "{yes: 1, true: 2}", "{1: a, '1': b}", "{[a]: 1}"),
-        *("{null: 1}", "{b: 2, <<: {a: 1}}", "{!!merge x: {a: 1}}", "#!/bin/sh\na: 1", "## template: jinja\na: 1"),
+        *("", "a", "[a", "[*a]", "!Set [a]", "{a: 1, b: 1, a: 2}", "{yes: 1, true: 2}", "{1: a, '1': b}", "{[a]: 1}"),
+        *(
+            "{null: 1}",
+            "{b: 2, <<: {a: 1}}",
+            "{b: 2, !!merge x: {a: 1}}",
+            "#!/bin/sh\na: 1",
+            "## template: jinja\na: 1",
+        ),
     ],
 )
 def test_what_readers_could_disagree_on_is_not_read(text):

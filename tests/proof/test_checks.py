@@ -6,7 +6,7 @@ from tests.support.corpus import plan_of, text_of
 from tests.support.plans import UNKNOWN, change, judge, judgement_of, plan, resource, rule, ruleset
 from tfwrap.errors import PlanError
 from tfwrap.plan.json_reader import read_plan
-from tfwrap.plan.values import Origin, Secret, Unknown
+from tfwrap.plan.values import Document, Origin, Secret, Unknown
 from tfwrap.proof import compare
 from tfwrap.proof.checks import accounts_for_text, differs_only_by_unknowns, replays
 from tfwrap.proof.excuses import Excuse, NoValue, Scope
@@ -72,6 +72,9 @@ def test_no_changes_needs_all_that_terraform_counts_to_be_hidden(old, new):
         ({"a": 1, "b": 1}, {"a": UNKNOWN, "b": 1, "c": None}, False),
         ({"a": 1, "b": 1}, {"a": UNKNOWN}, False),
         ({"a": 1, "b": 0}, {"a": UNKNOWN, "b": None}, False),
+        ({"a": 1, "b": [None, ""]}, {"a": UNKNOWN, "b": ["", None]}, True),
+        ({"a": 1, "b": [0]}, {"a": UNKNOWN, "b": [None]}, False),
+        ({"a": 1, "b": {"c": 1}}, {"a": UNKNOWN, "b": 1}, False),
         ({"a": ["x", "y"]}, {"a": [UNKNOWN, "x"]}, True),
         ({"a": ["x", "y"]}, {"a": [UNKNOWN, "z"]}, False),
         ({"a": ["x", "y"]}, {"a": [UNKNOWN, "x", "y"]}, False),
@@ -123,7 +126,8 @@ def moved(kind, order, planned):
         ("a", "b", [excuse("format", planned="b", contents=([1], [2], []))], False),
         ([1, 2], [2, 1], [moved("reorder", (1, 0), [2, 1])], True),
         ([1, 2], [2, 2], [moved("reorder", (1, 1), [2, 2])], False),
-        ([1, 2], [2, 1], [moved("reorder", (1, 0), [2])], False),
+        ([1, 2], [2], [moved("reorder", (1, 0), [2])], False),
+        (Document([Secret(1)], "[1]"), Document([1], "[1]"), [], True),
         ([1, 2], [2], [moved("injected", (1,), [2])], True),
         ([1, 2], [2], [moved("dropped", (1,), [2])], False),
         ([1], [1, 2], [moved("dropped", (0, None), [1, 2])], True),

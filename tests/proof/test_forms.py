@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.plans import Marked, judge, rule
+from tfwrap.proof.kinds.spelling import read_contents
 
 
 @pytest.mark.parametrize(
@@ -252,3 +253,23 @@ def test_respelt_strings_find_their_partners_in_a_list_that_moves(form, before, 
 
 def test_a_sensitive_string_may_be_respelt():
     assert judge({"x": Marked("Abc")}, {"x": Marked("abc")}, rule("x", kind="spelling", form="case")).hidden
+
+
+@pytest.mark.parametrize(("form", "after"), [("json", "{}"), ("yaml", "{} # note")])
+def test_no_rule_names_a_secret_in_a_document(form, after):
+    rules = rule("x", kind="spelling", form=form), rule("x.k", kind="value", from_match="*")
+    assert judge({"x": '{"k": "hunter22"}'}, {"x": after}, *rules).hidden
+    secret = {"pw": Marked("hunter22")}
+    assert not judge({"x": '{"k": "hunter22"}'} | secret, {"x": after} | secret, *rules).hidden
+
+
+def test_zero_is_null_on_a_list_in_a_document_lets_its_empty_keys_go():
+    sides = {"x": "l: [1, 2]\nnone: []"}, {"x": "l: [2, 1]"}
+    yaml = rule("x", kind="spelling", form="yaml")
+    assert judge(*sides, yaml, rule("x.l", zero_is_null=True)).hidden
+    assert not judge(*sides, yaml, rule("x.l")).hidden
+
+
+def test_a_document_is_read_in_the_first_form_that_fits():
+    forms = ("yaml", "json", "iam-policy")
+    assert [read_contents(text, text, forms).form for text in ('{"Statement": 1}', "[1]", "a: 1")] == [*forms[::-1]]

@@ -158,6 +158,8 @@ def test_from_match_is_a_pattern_and_to_stays_exact(pattern, before, after, hidd
         ([{"on": True}, {"on": True}], False),
         ({"on": True}, False),
         ([1], False),
+        ("x", False),
+        (1, False),
     ],
 )
 def test_a_stated_table_hides_no_edit_to_a_field_that_it_leaves_out(after, hidden):
@@ -203,6 +205,8 @@ def test_injected_with_to_holds_only_while_the_configuration_sets_nothing(to, be
         (["token"], Marked({"token": "t"}), Marked({}), True),
         (["token"], Marked({"token": "t"}), Marked(None), False),
         (["*"], [Marked("t")], None, False),
+        (["sys"], "sys", None, True),
+        (["a b"], "a b", None, True),
         (["sys"], {"sys": 1, "unset": None}, None, True),
         ([{"sys": "*"}], {"own": 1}, None, False),
         (['{"a": 1}'], '{"a": 1}', None, True),
@@ -244,3 +248,8 @@ def test_injected_names_no_document_that_holds_a_secret():
 def test_an_empty_rule_hides_no_key_of_a_map(before, after, plain, with_zero_is_null):
     assert hides(before, after, rule("x", kind="empty")) is plain
     assert hides(before, after, rule("x", kind="empty", zero_is_null=True)) is with_zero_is_null
+
+
+def test_a_separator_splits_only_a_string():
+    assert hides(["a,b"], None, rule("x", kind="injected", match=["a,b"], separator=","))
+    assert hides("a,a", None, rule("x", kind="injected", match=["a"], separator=","))

@@ -5,7 +5,11 @@ from itertools import product
 
 import pytest
 
-from tests.support.plans import UNKNOWN, Marked, judge, plan, report_of, resource, rule
+from tests.support.plans import UNKNOWN, Marked, judge, plan, report_of, resource, rule, ruleset
+from tfwrap.plan.values import Origin, Unknown
+from tfwrap.proof.kinds.read_only import without_stale_values
+from tfwrap.proof.place import root_place
+from tfwrap.rules.selection import LiveRules
 
 ABSENT = object()
 VALUES = [
@@ -221,3 +225,16 @@ def test_single_blocks_nested_deep_are_compared_once():
 
     before, after = ({"rule": [{"x": nested(leaf)} for leaf in leaves]} for leaves in ([False, 0], [None, None]))
     assert not judge(before, after).hidden
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ([{"id": 1}, {"id": 2}], [{"id": 1}], [{"id": Unknown(Origin.INDEX)}]),
+        ([{"id": 1}], [{"id": 2}, {"id": 1}], [{"id": 2}, {"id": 1}]),
+        ([1, {"id": 1}, 1, [1]], [{"id": 1}, 1, [1], 1], [{"id": 1}, 1, [1], 1]),
+    ],
+)
+def test_a_read_only_value_is_stale_only_where_its_index_held_the_same(before, after, expected):
+    place = root_place(LiveRules(tuple(ruleset(READ_ONLY).user_rules))).field("port")
+    assert without_stale_values(before, after, place) == expected

@@ -6,7 +6,7 @@ from tests.support.plans import UNKNOWN, change, plan, resource, rule, ruleset
 from tfwrap.judge.judgement import judge
 from tfwrap.plan.json_reader import read_plan
 from tfwrap.plan.source_configuration import SourceConfiguration
-from tfwrap.proof.knock_ons import SecondPlan
+from tfwrap.proof.knock_ons import KnockOnProof, SecondPlan
 
 RULE = rule("items", computed=["version"], knock_on=True)
 EMPTY = read_plan(plan())
@@ -160,3 +160,21 @@ def test_an_unknown_that_a_replacement_feeds_is_not_blamed_on_noise():
     first = first_plan(BEHIND_NOISE.replace("version", "version + demo_thing.real.id"), APP, replaced)
     app = first.report.resources[1]
     assert (app.follows_from, app.waits_on, cleared(first)) == (("demo_thing.real",), (), set())
+
+
+def test_a_change_that_can_be_no_knock_on_does_not_stop_the_next():
+    assert cleared(first_plan(BEHIND_NOISE, resource(None, {"n": 1}, "demo_thing.real", ["create"]), APP)) == {"app"}
+
+
+def test_only_an_eligible_change_can_be_a_knock_on():
+    first = first_plan(BEHIND_NOISE, APP)
+    assert not KnockOnProof(first.plan, first.decisions, lambda change: first.selections[change].live, set()).to_undo
+
+
+def test_a_real_change_may_write_the_file_that_another_reads():
+    assert not cleared(first_plan(BEHIND_NOISE.replace("version", 'version + file("f")'), APP, EDIT))
+
+
+def test_what_its_provider_reads_is_no_value_of_a_change():
+    source = BEHIND_NOISE + 'data "other" "d" {}\nprovider "demo" { key = [file("key"), data.other.d.v] }\n'
+    assert cleared(first_plan(source, APP), is_later=True, changed_reads={"data.other.d"}) == {"app"}

@@ -1,10 +1,16 @@
 """What counts as the same, clause by clause."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from tests.support.plans import Marked, judge, rule
+from tests.support.plans import Marked, judge, rule, ruleset
+from tfwrap.proof.compare import prove
+from tfwrap.proof.excuses import Scope
+from tfwrap.proof.place import root_place
+from tfwrap.rules.model import CATALOG
+from tfwrap.rules.selection import LiveRules
 
 A, B = {"name": "a"}, {"name": "b"}
 
@@ -130,7 +136,7 @@ def test_elements_that_share_a_key_keep_their_order():
     ("named", "user"),
     [
         ({"name": "HOST"}, {"name": "URL", "value": "db://$(HOST)"}),
-        ("HOST=db", "URL=$(HOST)"),
+        ("HOST=db=1", "URL=$(HOST)"),
         ({"key": "HOST"}, {"args": [Marked("$(HOST)")]}),
     ],
 )
@@ -138,6 +144,10 @@ def test_an_element_keeps_its_order_with_one_that_it_names(named, user):
     assert judge({"env": [named, user, 1]}, {"env": [1, named, user]}, rule("env")).hidden
     assert not judge({"env": [named, user, 1]}, {"env": [user, named, 1]}, rule("env")).hidden
     assert not judge({"env": [user, named, 1]}, {"env": [named, user, 1]}, rule("env")).hidden
+
+
+def test_a_name_that_no_other_element_has_binds_nothing():
+    assert judge({"env": ["A=$(A):$(NONE)", "B=1"]}, {"env": ["B=1", "A=$(A):$(NONE)"]}, rule("env")).hidden
 
 
 DROPPED = rule("items", kind="dropped", match=["gpu", "tmp-*"])
@@ -160,3 +170,47 @@ INJECTED = rule("items", kind="injected", match=[{"name": "CE_*", "port": 80}])
 )
 def test_known_bugs(before, after, rule_, hidden):
     assert judge({"items": before}, {"items": after}, rule_).hidden is hidden
+
+
+def test_a_moving_list_does_not_let_an_empty_string_in_a_document_turn_null():
+    assert not swapped({"doc": '{"a": ""}'}, {"doc": '{"a": null}'}).hidden
+
+
+@pytest.mark.parametrize(
+    ("document", "keys", "hidden"),
+    [
+        ({"a": [{"l": [1]}]}, {"attribute": "doc.a.l"}, True),
+        ({"a": [{"l": 1}]}, {"attribute": "doc.a.l"}, False),
+        ({"a": [[1]]}, {"attribute": "doc.a.*"}, True),
+        ({"a": [{"l": [1]}]}, {"attribute": "doc.a.l", "where": {"name": "other"}}, False),
+    ],
+)
+def test_a_rule_for_a_list_deep_in_a_document_lets_it_be_formatted_anew(document, keys, hidden):
+    sides = ({"items": items, "doc": json.dumps(document, indent=n)} for items, n in [([1, 2], 1), ([2, 1], 2)])
+    assert judge(*sides, rule("items"), rule("doc") | keys).hidden is hidden
+
+
+@pytest.mark.parametrize(
+    ("own_key", "other", "name", "hidden"),
+    [
+        (["name"], None, "a", False),
+        (["name"], None, "", False),
+        (["value"], None, "a", True),
+        (None, {}, "a", False),
+        (None, {}, "", True),
+        (["value"], {}, "a", True),
+        (None, {"attribute": "other"}, "a", True),
+        (["value"], {"nameless_keep_order": True}, "", False),
+        (["value"], {"source": "rules.toml"}, "", False),
+    ],
+)
+def test_whose_key_keeps_two_namesakes_in_order(own_key, other, name, hidden):
+    """`other` is a catalog entry that is not live, with the key `name`."""
+    own, keyed = ruleset(rule("env", **{"key": own_key} if own_key else {}), rule("env", key=["name"])).user_rules
+    live = LiveRules((own,), keyed=() if other is None else (replace(keyed, **{"source": CATALOG} | other),))
+    env = [{"name": name, "value": 1}, {"name": name, "value": 2}]
+    assert bool(prove({"env": env}, {"env": env[::-1]}, root_place(live), Scope())) is hidden
+
+
+def test_a_key_does_not_bind_elements_that_are_no_objects():
+    assert judge({"env": ["a", "b"]}, {"env": ["b", "a"]}, rule("env", key=["name"])).hidden

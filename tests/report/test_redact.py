@@ -8,7 +8,7 @@ import pytest
 from tests.support.plans import UNKNOWN, Marked, judge, plan, report_of, resource, rule
 from tfwrap.plan.secrets import SecretTexts
 from tfwrap.plan.values import FALSE, TRUE, Document, Origin, Secret, Unknown
-from tfwrap.report.redact import without_secrets
+from tfwrap.report.redact import redact, without_secrets
 
 SHAPES = {
     "plain": lambda value: value,
@@ -57,6 +57,7 @@ def test_the_partner_of_a_sensitive_boolean_is_masked_wherever_it_stands_under_t
     after = {"x": [{"name": "b", "on": None}, {"name": "a", "on": Marked(False)}], "on": None, "in": {"on": [True, 1]}}
     before["doc"], after["doc"] = ({"on": json.dumps(items)} for items in ([True], [True, 1]))
     before["moved"], after["moved"] = {"on": [True, 1]}, {"on": [1, True]}
+    before["set"], after["set"] = {"on": [json.dumps([None])]}, {"on": [json.dumps([True])]}
     assert "true" not in repr(judge(before, after).diff)
 
 
@@ -74,3 +75,17 @@ def test_a_value_keeps_all_but_its_secrets():
         "a": [Secret(None), TRUE, FALSE, 1],
         "doc": Document(["x:(sensitive value)"], ""),
     }
+
+
+def test_all_that_is_no_secret_stays_as_it_was():
+    def side(number, items):
+        return {"n": number, "items": [{"name": name, "in": {"n": number}} for name in items], "yaml": f"n: {number}"}
+
+    sides, yaml = (side(1, "ab"), side(2, "ba")), rule("yaml", kind="spelling", form="yaml")
+    diff = judge(*sides, yaml).diff
+    assert redact(diff, SecretTexts(["hunter22"])) == diff
+
+
+def test_an_unknown_that_takes_a_secrets_place_gets_no_mark():
+    changed = judge({"x": Marked("a")}, {"x": UNKNOWN}).diff.fields["x"]
+    assert changed.after == Secret(Unknown(Origin.PROVIDER), marked=False)

@@ -44,8 +44,6 @@ def _guards(place: Place) -> Iterator[tuple[tuple[str, ...], bool]]:
 
 def _swaps_namesakes(before: list[Value], pairs: list[Pair], fields: tuple[str, ...], even_if_empty: bool) -> bool:
     keys = [key_of(element, fields) for element in before]
-    if len(set(keys)) == len(keys):
-        return False
     pairs = sorted(pairs)
     for key, members in group([keys[old] for old, _ in pairs]).items():
         if len(members) > 1 and isinstance(key, tuple) and (even_if_empty or any(key)):

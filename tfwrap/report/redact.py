@@ -14,11 +14,9 @@ def redact(diff: ObjectDiff, elsewhere: SecretTexts = _NO_TEXTS) -> ObjectDiff:
 
     The secrets from `elsewhere` in the plan are cut out of the strings that hold them.
     """
-    partners: list[Value] = [diff.before, diff.after]
-    for node in nodes(diff):
-        if isinstance(node, SecretDiff) and (node.value_changes or node.inner is None):
-            partners.append({node.path[-1]: Secret([node.before, node.after])})
-    redacted = _Redactor(Secrets(partners), elsewhere).diff(diff, "")
+    masked = (node for node in nodes(diff) if isinstance(node, SecretDiff))
+    partners: list[Value] = [{node.path[-1]: Secret([node.before, node.after])} for node in masked]
+    redacted = _Redactor(Secrets([diff.before, diff.after, *partners]), elsewhere).diff(diff, "")
     assert isinstance(redacted, ObjectDiff)
     return redacted
 

@@ -41,4 +41,4 @@ def _rules_of_lists(value: Value, place: Place) -> Iterator[Rule]:
     elif isinstance(value, list):
         yield from place.list_rules
         for item in value:
-            yield from _rules_of_lists(item, place if isinstance(content(item), dict) else place.element)
+            yield from _rules_of_lists(item, place.element)

@@ -81,7 +81,7 @@ def in_normal_form(string: str | Document, rule: Rule) -> str | Document:
 
 def read_contents(before: str | Document, after: str | Document, forms: tuple[str, ...]) -> Contents | None:
     """None unless both strings parse in one of the forms, without duplicate keys."""
-    old, new = (from_json(side) if isinstance(side, str) else side for side in (before, after))
+    old, new = from_json(before), from_json(after)
     may_merge = "yaml" in forms and any(isinstance(item, dict) and "<<" in item for item in walk([old, new]))
     if isinstance(old, Document) and isinstance(new, Document) and not may_merge:
         if "iam-policy" in forms and (policies := in_common_form(old.value, new.value)):
