@@ -181,10 +181,11 @@ class Drafter:
         found: list[tuple[Draft, Need | None]] = []
         for old, new in ((old, new) for old, new in pairs if before[old] != after[new]):
             inside = spot.element(before, before[old], after[new], covering)
+            may_be_general = inside.where is not spot.where and not is_setting(before[old], after[new])
             for draft in self.between(before[old], after[new], inside):
                 if draft.kind == "value" and old != new < len(before):
                     _check_not_left_behind(draft, before[new], after[new], spot)
-                is_own = inside.where is not spot.where and draft.where is inside.where and not is_setting(before[old])
+                is_own = may_be_general and draft.where is inside.where
                 found.append((draft, (old, draft.place.steps, draft.kind, repr(draft.keys)) if is_own else None))
         counts = Counter(need[1:] for need in {need for _, need in found} if need)
 

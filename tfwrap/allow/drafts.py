@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tfwrap.align.likeness import name_rank
 from tfwrap.allow.model import VALUE, RefusalError
 from tfwrap.plan.secrets import SecretTexts
-from tfwrap.plan.values import Boolean, Document, Fields, Secret, Unknown, Value, Verbatim, text_of, walk
+from tfwrap.plan.values import Boolean, Document, Fields, Secret, Unknown, Value, Verbatim, field_at, text_of, walk
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.patterns import match_text
 from tfwrap.proof.place import Place
@@ -47,9 +47,9 @@ class Spot(NamedTuple):
         """The spot of the element `old` of the list `before`."""
         alone, where = len(before) == 1, self.where
         # A rule's `where` passes over a single block, unless the block has one of its fields.
-        is_passed_over = alone and isinstance(old, dict) and not is_setting(old) and old.keys().isdisjoint(where or ())
-        if isinstance(old, dict) and isinstance(new, dict) and not is_passed_over:
-            where = self._naming_fields(before, old, new)
+        if isinstance(old, dict) and isinstance(new, dict):
+            is_passed_over = alone and not is_setting(old, new) and old.keys().isdisjoint(where or ())
+            where = where if is_passed_over else self._naming_fields(before, old, new)
         place, guide = (around.element_of(old, new, alone=alone) for around in (self.place, self.guide))
         scope = self.scope._replace(lists_around=self.scope.lists_around + self.place.list_rules)
         return Spot(place, guide, scope, self.secrets, covering or self.covering, where)
@@ -101,9 +101,9 @@ class Spot(NamedTuple):
         return Draft(self.place, kind, keys, where=self.where, shape=shape)
 
 
-def is_setting(element: Value) -> bool:
-    """Whether it is a name with a value, so that its `value` means something else than its neighbours'."""
-    return isinstance(element, dict) and not element.keys().isdisjoint(("value", "values"))
+def is_setting(old: Value, new: Value) -> bool:
+    """Whether an element's `value` changes. That field means something else in each element."""
+    return any(field_at(old, name) != field_at(new, name) for name in ("value", "values"))
 
 
 _FRACTION = re.compile(r"-?(0|[1-9]\d*)\.\d+")
