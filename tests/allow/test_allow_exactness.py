@@ -39,7 +39,10 @@ def test_the_only_setting_is_named_too(allow):
 def test_an_element_is_named_by_as_many_fields_as_it_takes_and_through_single_blocks(allow):
     def rules(*days):
         names = [("a", 1), ("a", 2), ("b", 1)]
-        return [{"name": n, "port": p, "keep": [{"days": d}]} for (n, p), d in zip(names, days, strict=True)]
+        return [
+            {"name": n, "port": p, "keep": [{"days": d, "unit": "d", "value": None}]}
+            for (n, p), d in zip(names, days, strict=True)
+        ]
 
     assert allow(update(rules(0, 0, 0), rules(7, 0, 0)), "--all", "--yes").hidden
     assert allow.rules[0]["where"] == {"name": "a", "port": "1"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.plans import UNKNOWN, Marked, judge, plan, resource, rewritten
+from tests.support.plans import UNKNOWN, Marked, judge, plan, report_of, resource, rewritten
 from tfwrap.judge.spellings import spelling_form
 from tfwrap.plantext.text import PlanText
 from tfwrap.plantext.triage import could_be_respelt
@@ -65,6 +65,13 @@ def test_beside_an_edit_there_is_no_note(other):
 
 def test_what_the_provider_leaves_unknown_comes_along():
     assert list(map(str, notes_for(judge({"x": "A", "id": "1"}, {"x": "a", "id": UNKNOWN})))) == [RESPELT]
+
+
+def test_allow_is_not_advised_beside_an_unknown_that_the_configuration_sets():
+    update = resource({"x": [1, 2], "y": "a"}, {"x": [2, 1], "y": UNKNOWN})
+    for expressions, is_advised in [({}, True), ({"y": {"references": ["var.y"]}}, False)]:
+        (item,) = report_of(plan(update, expressions=expressions)).resources
+        assert any("tfwrap allow" in note.text for note in notes_for(item)) == is_advised
 
 
 def test_allow_is_not_advised_for_noise_inside_a_secret():

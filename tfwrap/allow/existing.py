@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tfwrap.allow.model import OUTPUT_PREFIX, Doubt, Proposal, Table
-from tfwrap.allow.options import Options
+from tfwrap.allow.model import OUTPUT_PREFIX, Doubt, Options, Proposal, Table
 from tfwrap.allow.widening import widened
 from tfwrap.rules.model import Rule, RuleFile, fields_of
 from tfwrap.rules.paths import literal_glob

@@ -8,8 +8,7 @@ from typing import Any
 from tfwrap.address import is_within
 from tfwrap.allow.existing import Existing
 from tfwrap.allow.memory import LastPlan, recall_plan
-from tfwrap.allow.model import Proposal, Survey
-from tfwrap.allow.options import Options
+from tfwrap.allow.model import Options, Proposal, Survey
 from tfwrap.allow.survey import is_selected, survey
 from tfwrap.errors import TfwrapError, warn
 from tfwrap.judge.judgement import Judgement, judge

@@ -9,7 +9,6 @@ from tfwrap.proof.matching import Pair, group
 from tfwrap.rules.paths import read_path
 
 Row = dict[FieldPath, tuple[Hashable, ...]]
-_SAMPLE = 50  # So many elements tell whether a long list is worth a closer look.
 
 
 def pair_around_stale_fields(
@@ -19,15 +18,9 @@ def pair_around_stale_fields(
     if len(before) != len(after) or not all(type(item) is dict for item in (*before, *after)):
         return None
     changed = [index for index, (old, new) in enumerate(zip(before, after, strict=True)) if old != new]
-
-    def rows(indexes: list[int]) -> list[list[Row]]:
-        return [[_row(side[index], path, unknown) for index in indexes] for side in (before, after)]
-
-    if len(changed) < 2 or not _staying(*rows(changed[:_SAMPLE])):
-        return None
-    old, new = rows(changed)
+    old, new = ([_row(side[index], path, unknown) for index in changed] for side in (before, after))
     columns, staying = sorted({column for row in (*old, *new) for column in row}), _staying(old, new)
-    if _pairs(old, new, columns):
+    if not staying or _pairs(old, new, columns):
         return None
     pairs = _pairs(old, new, [column for column in columns if column not in staying])
     stale = [column for column in staying if any(old[a].get(column) != new[b].get(column) for a, b in pairs)]

@@ -9,9 +9,8 @@ import click
 
 from tfwrap.address import is_within
 from tfwrap.allow.existing import Existing, RuleEdit, RulesEdit
-from tfwrap.allow.model import Doubt, KnockOns, Proposal, Survey
+from tfwrap.allow.model import FLAGS, KNOCK_ON, SKIP_APPLY, Doubt, KnockOns, Options, Proposal, Survey
 from tfwrap.allow.noise_source import NoiseSource
-from tfwrap.allow.options import FLAGS, KNOCK_ON, SKIP_APPLY, Options
 from tfwrap.allow.read_only import schema_doubts, schema_refusal, stale_paths
 from tfwrap.allow.writer import edit_rules
 from tfwrap.commands.dialogue import Dialogue, say, show_rules, tell

@@ -10,8 +10,7 @@ import click
 
 from tfwrap.address import EVERY_KEY, is_within, without_instance_keys
 from tfwrap.allow.existing import RuleEdit
-from tfwrap.allow.model import Doubt, KnockOns, Proposal, Table
-from tfwrap.allow.options import Options
+from tfwrap.allow.model import Doubt, KnockOns, Options, Proposal, Table
 from tfwrap.allow.widening import same_noise, with_stars
 from tfwrap.allow.writer import as_toml
 from tfwrap.errors import printable, warn

@@ -9,7 +9,7 @@ from tfwrap.errors import PlanError
 from tfwrap.judge.counts import count_changes
 from tfwrap.judge.findings import Finding
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Value, field_at
+from tfwrap.plan.values import Origin, Value, field_at
 from tfwrap.proof.excuses import Cause, Excuse, Obstacle
 from tfwrap.proof.outcome import Outcome
 from tfwrap.proof.place import Place, root_place
@@ -55,10 +55,16 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
         return item
     obstacle = None if finding.verdict is Verdict.MIXED else obstacle_of(finding)
     only_noise = obstacle is not None and _is_only_noise(finding, obstacle)
-    cut_short = [found.shown_path != found.diff.path for found in finding.noisy_lists]
-    item = replace(item, noise_in_secret=any(cut_short) or any(e.shown_path != e.place.path for e in finding.explained))
+    item = replace(item, beyond_rules=_is_beyond_rules(finding))
     citations, left_behind = _worth_citing(_in_view(finding)), sum(_left_behind(plan, finding))
     return replace(item, obstacle=obstacle, only_noise=only_noise, citations=citations, left_behind=left_behind)
+
+
+def _is_beyond_rules(finding: Finding) -> bool:
+    paths = [(found.shown_path, found.diff.path) for found in finding.noisy_lists]
+    paths += [(excuse.shown_path, excuse.place.path) for excuse in finding.explained]
+    is_fed = any(Origin.CONFIGURATION in origins for origins in finding.change.values.unknowns.values())
+    return is_fed or any(shown != whole for shown, whole in paths)
 
 
 def _left_behind(plan: Plan, finding: Finding) -> Iterator[bool]:

@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 from tfwrap.plan.values import Document, FieldPath, Unknown, Value, text_of
+from tfwrap.proof.amounts import AMOUNTS
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.place import Place
@@ -46,18 +47,23 @@ def spelling_form(before: Value, after: Value) -> tuple[str, ...] | None:
     old, new = text_of(before), text_of(after)
     if old is None or new is None:
         return None
-    forms: list[tuple[str, ...]] = [("json",), ("iam-policy",)]
-    if not isinstance(before, Document):
-        forms = [("whitespace",), ("case",), ("whitespace", "case")]
-        forms += [("dns-name",)] * bool(_HOST_NAME.fullmatch(old))
-        # Without a unit, "1.10" and "1.1" are more likely two versions than one amount.
-        forms += [("duration",), ("quantity",)] * (old[-1:].isalpha() or new[-1:].isalpha())
-        forms += [("yaml",)] * ("\n" in old and _words(old) == _words(new))  # Parsing YAML is slow.
+    forms: list[tuple[str, ...]] = [("json",), ("iam-policy",)] if isinstance(before, Document) else []
+    # Every plan asks this of its edits, so only the forms that could fit are proved.
+    if not forms and _letters(old) == _letters(new):
+        forms = [("whitespace",), ("case",), ("whitespace", "case"), *[("dns-name",)] * bool(_HOST_NAME.fullmatch(old))]
+    # Without a unit, "1.10" and "1.1" are more likely two versions than one amount.
+    if old[-1:].isalpha() or new[-1:].isalpha():
+        forms += [(form,) for form, read in AMOUNTS.items() if read(old) == read(new) is not None]
+    forms += [("yaml",)] * ("\n" in old and _words(old) == _words(new))
     return next((form for form in forms if prove(before, after, _place_with(form), Scope()) is not None), None)
 
 
 def _is_set_of_strings(items: list[Value]) -> bool:
     return items == sorted(item for item in items if isinstance(item, str))
+
+
+def _letters(text: str) -> str:
+    return "".join(text.lower().split()).rstrip(".")
 
 
 def _words(yaml: str) -> list[str]:

@@ -131,7 +131,7 @@ def _advice(item: Item, warned: bool) -> Iterator[str]:
         allowable &= not (item.waits_on and item.has_rules)
     else:
         return
-    if allowable and not item.noise_in_secret:
+    if allowable and not item.follows_from and (item.waits_on or not item.beyond_rules):
         yield 'if harmless, run "tfwrap allow"' + '; "tfwrap fix" can end it' * fixable
     elif fixable and not item.tainted and (item.obstacle or not item.counts.edits):
         yield '"tfwrap fix" can end the reorder'

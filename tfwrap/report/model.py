@@ -88,7 +88,7 @@ class Item:
     only_noise: bool = False  # proved to be a mere reorder that a rule could hide
     # If nothing else differs: each place with another SPELLING, or with one empty value for another, and which.
     likely_noise: tuple[tuple[FieldPath, str], ...] = ()
-    noise_in_secret: bool = False  # A rule for it would name a path inside a sensitive value.
+    beyond_rules: bool = False  # Its noise is inside a secret, or the configuration feeds it an unknown value.
 
     hidden: bool = False
     obstacle: Obstacle | None = None  # why noise without a real change stays in view
