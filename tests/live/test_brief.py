@@ -24,6 +24,6 @@ def test_a_plan_and_an_apply_are_brief(make_project):
     assert "  # 11 resources will be updated in-place:\n  #   terraform_data.many[0-4, 6-11]\n" in planned.stdout
     assert planned.stdout.index("encrypted = true -> false") < planned.stdout.index("11 resources")
     assert "\nPlan: 0 to add, 12 to change, 0 to destroy.\n" in planned.stdout
-    applied = project.tfwrap("apply", "-no-color", "-auto-approve", "-var=size=2")
+    applied = project.tfwrap("apply", "-no-color", "-var=size=2", stdin="yes\n")
     assert "Changes in brief:" in applied.stdout
     assert "Resources: 0 added, 12 changed" in applied.stdout

@@ -113,7 +113,7 @@ def test_an_element_of_a_sensitive_list_masks_a_string_that_holds_it(applied):
 def test_a_dash_in_a_heredoc_is_no_removal(applied):
     shown = Formats(applied("markdown-yaml-dash"), EDITED)
     for markdown in (shown.markdown, shown.markdown_from_json):
-        lines = markdown[markdown.index(" input ") : markdown.index("known after apply")].splitlines()
+        lines = markdown[markdown.index(" input ") : markdown.index(" output ")].splitlines()
         assert [line[1:].strip() for line in lines[1:-1] if line.startswith("-")] == ["replicas: 2"]
         assert "- alice" in [line.strip() for line in lines]
 

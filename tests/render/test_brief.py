@@ -47,6 +47,12 @@ def test_what_differs_from_a_group_stands_above_it(review):
     assert text.rindex("~ policy = ") < text.index("# 42 resources will be updated")
 
 
+def test_a_row_names_a_few_addresses_whole():
+    assert "update  2 resources: demo_thing.r0, demo_thing.r1 (a)" in brief(
+        *(resource({"a": 1}, {"a": 2}, f"demo_thing.r{n}") for n in range(2))
+    )
+
+
 def test_a_replacement_and_its_cause_head_the_list(review):
     table = "module.orders_table.aws_dynamodb_table.this[0]"
     assert f"Changes in brief:\n  replace {table} (forced by range_key)\n" in review("replace-and-rename")
@@ -75,8 +81,9 @@ def test_neither_order_that_matters_nor_an_addition_to_a_policy_is_called_a_bug(
     assert "a known bug matches policy" not in text
 
 
-def test_values_left_at_their_index_are_called_real_only_where_a_rule_warns_of_them(review):
-    text = review("read-only-left-behind", view="full")
+def test_values_left_at_their_index_are_called_real_only_where_a_rule_warns_of_them(review, tmp_path):
+    (rules := tmp_path / "rules.toml").write_text('catalog = "off"\n')
+    text = review("read-only-left-behind", "--config", rules, view="full")
     assert "4 values left at the old index" in text
     assert '"tfwrap allow"' in text
     assert "real change" not in text

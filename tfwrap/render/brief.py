@@ -30,18 +30,14 @@ class BriefPainter(ChangePainter):
         self._forcing = {id(node) for path in item.forced_by for node in _nodes_at(item.diff, path)}
 
     def resource(self, diff: ObjectDiff) -> list[str]:
-        """What the provider computes anew is only named, and so is an attribute that repeats another's change."""
-        drawn = {name: field for name, field in sorted(diff.fields.items()) if is_visible(field)}
-        firsts: dict[str, str] = {}
-        computed, repeats = [], []
-        for name, field in [(name, field) for name, field in drawn.items() if id(field) not in self._forcing]:
-            if is_computed(field):
-                computed.append(name)
-                del drawn[name]
-            elif children(field) and (edits := signature(field)) and firsts.setdefault(edits, name) != name:
+        """An attribute that repeats another's change is only named."""
+        drawn, firsts, repeats = dict(diff.fields), dict[str, str](), list[str]()
+        for name, field in sorted(diff.fields.items()):
+            edits = signature(field) if is_visible(field) and children(field) and id(field) not in self._forcing else ""
+            if edits and firsts.setdefault(edits, name) != name:
                 repeats += self._style.comment(BODY, f"{name} changes in the same way as {firsts[edits]}", "~")
                 del drawn[name]
-        return super().resource(replace(diff, fields=drawn)) + repeats + _unknown_lines(computed, "~", self._style)
+        return super().resource(replace(diff, fields=drawn)) + repeats
 
     def _forces(self, diff: Diff) -> str:
         return " " + self._style.warning(FORCES_REPLACEMENT) if id(diff) in self._forcing else ""
@@ -51,7 +47,7 @@ class BriefPainter(ChangePainter):
 
     def _edit(self, column: int, label: str, edit: Edit, end: str, remark: str) -> list[str]:
         before, after, inner = edit.before, edit.after, column + INDENT
-        if isinstance(after, Unknown) and is_multiline(before):
+        if is_computed(edit) or (turns_unknown(edit) and is_multiline(before)):
             follows = "" if is_computed(edit) else self._follows
             return [self._style.line(column, "~", label + UNKNOWN + end + remark + self._remark(follows))]
         if isinstance(before, Document) and isinstance(after, Document):
@@ -91,8 +87,9 @@ def short_body(item: Item, lines: list[str], style: Style) -> list[str]:
         if entry.column + len(text := entry.head + ", ".join(items) + plain[entry.end - 1].strip()) <= BRIEF_WIDTH:
             shorter |= dict.fromkeys(range(entry.start, entry.end), "")
             shorter[entry.start] = style.line(entry.column, "+", text)
-    kept = [shorter.get(at, line) for at, line in enumerate(lines)]
-    return [*filter(None, kept), *_unknown_lines([str(entry.name) for entry in unknown], "+", style)]
+    kept = list(filter(None, (shorter.get(at, line) for at, line in enumerate(lines))))
+    names = ", ".join(str(entry.name) for entry in unknown)
+    return kept + (style.comment(BODY, f"known after apply: {names}", "+") if names else [])
 
 
 def _flat_collections(siblings: list[TextEntry]) -> Iterator[TextEntry]:
@@ -101,10 +98,6 @@ def _flat_collections(siblings: list[TextEntry]) -> Iterator[TextEntry]:
         inside = entry.children
         is_flat = len(inside) == entry.end - entry.start - 2 > 0 and all(child.symbol == "+" for child in inside)
         yield from [entry] if is_flat and entry.value in ("[", "{") else _flat_collections(inside)
-
-
-def _unknown_lines(names: list[str], symbol: str, style: Style) -> list[str]:
-    return style.comment(BODY, f"known after apply: {', '.join(names)}", symbol) if names else []
 
 
 def turns_unknown(diff: Diff | None) -> bool:

@@ -13,7 +13,7 @@ from tfwrap.plantext import COLOUR
 from tfwrap.render.blocks import Blocks, Drawing
 from tfwrap.render.brief import BRIEF_WIDTH, MASK, is_computed, signature, turns_unknown
 from tfwrap.render.changes import is_visible
-from tfwrap.render.style import PLAIN, Style, count, listing, quote, wrap
+from tfwrap.render.style import PLAIN, Style, listing, quote, wrap
 from tfwrap.report.model import Item
 
 MOST_SPELT_OUT = 8  # More instances of one resource than this share one name.
@@ -83,9 +83,7 @@ class Group:
         who = printable(item.full_address)
         if size > 1:
             names = ", ".join(self.names())
-            who = f"{count(size, 'resource')}: " + (
-                ", ".join(names) if len(names) < 3 else f"{who} and {size - 1} more"
-            )
+            who = f"{size} resources: " + (names if len(names) < BRIEF_WIDTH - 30 else f"{who} and {size - 1} more")
         fields = item.diff.fields if item.diff and item.mode != "output" else {}
         changed = sorted(name for name, diff in fields.items() if is_visible(diff) and not is_computed(diff))
         forcing = list(dict.fromkeys(path[0] for path in item.forced_by))
