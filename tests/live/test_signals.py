@@ -276,7 +276,7 @@ HELD_SHOW = on_show_json(
 @pytest.mark.parametrize("command", ["plan", "apply"])
 def test_a_signal_during_the_inner_show_ends_the_run(make_project, command, streams, send):
     project = make_noisy(make_project(NEWEST))
-    project.env["TFWRAP_READER"] = "json"  # so that `show` starts only when the plan has ended
+    project.env["TFWRAP_READER"] = "json"
     recorder = Recorder(project, HELD_SHOW)
     interrupt = (streams, send) in INTERRUPTS.values()
     with start([TFWRAP, command, "-no-color"], project, streams) as running:
@@ -301,6 +301,7 @@ def test_a_signal_during_the_inner_show_ends_the_run(make_project, command, stre
 
 def test_ctrl_z_during_the_inner_show_leaves_the_shell_its_cursor(make_project):
     project = make_noisy(make_project(NEWEST))
+    project.env["TFWRAP_READER"] = "json"
     Recorder(project, HELD_SHOW)
     with start([*JOB, TFWRAP, "plan"], project, MERGED_TERMINAL) as running:
         running.expect("reading the plan")
