@@ -63,12 +63,18 @@ def test_an_insertion_before_the_last_instance():
     ]
 
 
-def test_an_id_that_happens_to_hold_its_index_is_no_edit_to_a_dependent():
-    users = [[{"name": name, "db": f"id-{at}-of-2"} for at, name in enumerate(names)] for names in ("ab", "ba")]
-    changes = [*instances([ASH, BIRCH], [BIRCH, ASH]), *instances(*users, address="demo_thing.user[{}]")]
-    assert [(shift.sources, shift.edited) for shift in report_of(plan(*changes)).shifts] == [
-        ({"[0]": "[1]", "[1]": "[0]"}, {})
-    ] * 2
+@pytest.mark.parametrize("ids", [("id-0", "id-1"), ("id-x", "id-y")], ids=["like an index", "unlike"])
+def test_the_ids_that_a_dependent_holds_are_no_edit_to_it(ids):
+    old = [{"name": name, "db": held} for name, held in zip("ab", ids, strict=True)]
+    new = [{**old[0], "name": "c"}, {**old[1], "name": "a"}, {"name": "b", "db": UNKNOWN}]
+    databases = list(instances([ASH, BIRCH], [OAK, ASH, BIRCH]))
+    for entry, held in zip(databases, ids, strict=False):
+        entry["change"]["before"]["id"] = entry["change"]["after"]["id"] = held
+    users = [resource(*sides, f"demo_thing.user[{at}]") for at, sides in enumerate(zip(old, new, strict=False))]
+    document = plan(*databases, *users, resource(None, new[2], "demo_thing.user[2]", ["create"]))
+    user = {"address": "demo_thing.user", "expressions": {"db": {"references": ["demo_thing.db"]}}}
+    document["configuration"]["root_module"]["resources"] = [user]
+    assert [shift.edited for shift in report_of(document).shifts] == [{}, {}]
 
 
 def test_an_insertion_with_an_edit_beside_it():

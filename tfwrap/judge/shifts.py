@@ -64,8 +64,10 @@ def find_shifts(plan: Plan, changes: list[Change]) -> list[Shift]:
     for name, parts in found.items():
         for rest, (instances, _) in parts.items():
             is_set, olds = _configured(instances[0]), [(one.key, one.sides[0]) for one in instances]
-            numbered = {v for key, leaves in olds for at, v in leaves.items() if is_set(at) and _is_numbered(v, key)}
-            owners |= {value: (name, rest, key) for value, key in ids_of(olds).items() if value not in numbered}
+            given = {v: _is_numbered(v, key) for key, leaves in olds for at, v in leaves.items() if is_set(at)}
+            own = {value: (name, rest, key) for value, key in ids_of(olds).items() if not given.get(value)}
+            # An id belongs to the object that it was made for, and not to one that was given it.
+            owners = own | owners | {value: owner for value, owner in own.items() if value not in given}
     for (name, rest), instances in waiting if found else ():
         if claimed.isdisjoint(one.change for one in instances):
             olds = [(one.key, one.sides[0]) for one in instances if one.change.action != "create"]
