@@ -105,7 +105,7 @@ _tfwrap_flags() {
         show) _tfwrap_offer -json -json-into= -no-color -show-sensitive -var -var-file= -help ;;
         review) _tfwrap_offer --config --detailed-exitcode --format --no-refresh --text --help ;;
         allow)
-            _tfwrap_offer --accept --any-address --dry-run --kind --knock-on --plan --reason --skip-apply --yes -y --help
+            _tfwrap_offer --accept --all --any-address --dry-run --kind --knock-on --plan --reason --skip-apply --yes -y --help
             ;;
         fix) _tfwrap_offer --dry-run --yes -y --help ;;
         rules) _tfwrap_offer --catalog --config --plan --schema --help ;;

@@ -196,6 +196,7 @@ complete $review -l text $file -d "Rewrite Terraform's text of the plan"
 
 set -l allow -c tfwrap -n '__tfwrap_in allow'
 complete $allow -l accept -x -d 'Give your word for a field'
+complete $allow -l all -d 'Take every update for a provider bug'
 complete $allow -l any-address -d 'Cover every resource of the type'
 complete $allow -l dry-run -d 'Print the rules and write nothing'
 complete $allow -l kind -x -a 'dropped injected empty value computed spelling' -d 'Hide a provider bug of this kind'
