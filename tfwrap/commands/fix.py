@@ -82,7 +82,7 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         nothing = [f"The plan has no reorder{f' in {address}' if address else ''}."]
         nothing += [_ASK] * (not address and any(change.action == "update" for change in first.plan.changes))
         _say_apart([*advise(left, [])] or [nothing] * (not edits))
-        return 0 if edits or all(isinstance(r.target, Mismatch) and not r.target.is_spelling for r in refusals) else 1
+        return 0 if edits or all(isinstance(refusal.target, Mismatch) for refusal in refusals) else 1
     if not yes and not click.confirm("Write this, and plan again to check it?"):
         _say(["Nothing was written."])
         return 1
@@ -95,7 +95,7 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
             terraform.capture(["fmt", str(source.path)])
     fixed = list(dict.fromkeys(f"Fixed {target}" for edit in trial.kept for target in edit.targets))
     _say_apart([fixed, *advise(trial.refusals, trial.kept), [trial.outcome]])
-    return 0 if trial.kept else 1
+    return 0 if trial.kept or all(isinstance(refusal.target, Mismatch) for refusal in trial.refusals) else 1
 
 
 def _state_commands(shifts: list[Shift], workdir: Workdir, invocation: Invocation, *, is_tofu: bool) -> list[str]:
