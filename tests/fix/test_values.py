@@ -54,6 +54,20 @@ def test_the_apis_spelling_is_written(text, before, after):
     assert marked(text, swapped=True) in Path("main.tf").read_text()
 
 
+@pytest.mark.parametrize(
+    ("statement", "is_respelled"),
+    [
+        ('{"Condition": {"StringEquals": {"team": "blue"}}}', False),
+        ('{"Resource": ["arn:aws:s3:::a/blue", "arn:aws:s3:::b"]}', False),
+        ('{"Action": ["s3:getblue"], "Sid": "kept"}', True),
+    ],
+)
+def test_in_a_policy_only_an_action_has_another_case(statement, is_respelled):
+    before = f'{{"Statement": [{statement}]}}'
+    after = before.replace("blue", "Blue").replace("kept", "edited")
+    assert bool(targets(update(before, after))) == is_respelled
+
+
 def test_the_diff_shows_both_spellings():
     configure('"1h"')
     assert printed(update("3600", "1h")).splitlines()[-2:] == ['-  v = "1h"', '+  v = "3600"']

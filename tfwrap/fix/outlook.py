@@ -211,6 +211,8 @@ class _Walk:
             return
         form = spelling_form(*(str(side) if isinstance(side, int) else side for side in map(unwrap, (before, after))))
         names = tuple(step for step in position if isinstance(step, str))
+        if "Statement" in names and names[-1] not in ("Action", "NotAction"):
+            form = None  # An IAM policy compares all other strings exactly, so "Prod" for "prod" is an edit.
         forces = any(path[: len(names)] == names[: len(path)] for path in change.replace_paths)
         if not (form or forces or self.is_asked):
             return
