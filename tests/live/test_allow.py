@@ -6,7 +6,9 @@ import pytest
 import tomli
 
 from tests.support.provider.schema import Attribute, Block, Resource
+from tests.support.recorder import Recorder
 from tests.support.toolchain import NEWEST, NEWEST_TOFU
+from tfwrap.allow.memory import MOST_SURVEYED
 
 CHAIN = """
     resource "demo_versioned" "pool" {
@@ -174,3 +176,16 @@ def test_only_a_field_that_cannot_be_set_becomes_read_only(project, provider):
     assert project.tfwrap("allow", "--yes").returncode == 0
     assert [(rule["key"], rule["read_only"]) for rule in rules_of(project)] == [(["name"], ["member.label"])]
     assert exit_code(project) == 0
+
+
+def test_the_rules_for_a_large_plan_are_worked_out_by_allow_and_not_by_the_plan(make_project):
+    project = make_project(NEWEST)
+    hosts = 'resource "terraform_data" "hosts" {\n  count = %d\n  input = %s\n}\n'
+    project.write("main.tf", hosts % (MOST_SURVEYED + 1, '["a", "b"]'))
+    project.must("apply", "-auto-approve")
+    project.write("main.tf", hosts % (MOST_SURVEYED + 1, '["b", "a"]'))
+    assert project.tfwrap("plan", "-detailed-exitcode").returncode == 2
+    recorder = Recorder(project)
+    assert f"Added {MOST_SURVEYED + 1} rules" in project.tfwrap("allow", "--yes").stdout
+    assert recorder.commands.count("plan") == 1
+    assert project.tfwrap("plan", "-detailed-exitcode").returncode == 0

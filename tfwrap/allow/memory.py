@@ -23,6 +23,7 @@ from tfwrap.process.workdir import Workdir
 from tfwrap.units.unit import find_unit
 
 MEMORY_VERSION = 2
+MOST_SURVEYED = 100  # Working out rules for more changes would slow every plan, so `allow` plans again for them.
 # A block with such a line is one for which `allow` would refuse a rule.
 _UNHIDEABLE = re.compile(r"(?m)^ +([-+~] .*\(sensitive value\)|# .*(was\) sensitive|(moved|imported) from))")
 
@@ -31,6 +32,7 @@ class LastPlan(NamedTuple):
     survey: Survey
     arguments: list[str]  # with which `allow` can make the plan again
     unrepeatable: str | None = None  # why those are not enough, as a clause about the plan
+    is_surveyed: bool = True  # False if the survey only lists the updates
 
 
 def store(workdir: Workdir, last: LastPlan) -> None:
@@ -67,7 +69,8 @@ def recall_plan(workdir: Workdir) -> LastPlan | None:
         knock_ons = [KnockOns(**fields) for fields in record.get("knock_ons", ())]
         others = list(record.get("other_updates", ()))
         survey = Survey(proposals, knock_ons, others, record.get("can_allow_others", True))
-        return LastPlan(survey, list(record.get("arguments", ())), record.get("unrepeatable"))
+        arguments = list(record.get("arguments", ()))
+        return LastPlan(survey, arguments, record.get("unrepeatable"), record.get("is_surveyed", True))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, KeyError, TypeError):
@@ -85,14 +88,17 @@ _KEPT_FLAGS = (PLAN_STEP_ONLY | BOTH_STEPS | {"var-file"}) - {"input", "show-sen
 
 def remember_plan(workdir: Workdir, invocation: Invocation, shown: Judgement | PlanText) -> None:
     """`shown` is only the text if that showed the plan to have no noise."""
+    unrepeatable, is_surveyed = _why_unrepeatable(workdir, invocation), True
     if isinstance(shown, PlanText):
         updates = [block for block in shown.blocks(Part.ACTION) if block.symbol == "~"]
         bodies = ("\n".join(shown.plain[block.start : block.closer]) for block in updates)
         can_allow = any(not _UNHIDEABLE.search(body) for body in bodies)
         found = Survey(other_updates=[block.key[0] for block in updates], can_allow_others=can_allow)
     else:
-        found = survey(shown)
-    store(workdir, LastPlan(found, invocation.words(_KEPT_FLAGS), _why_unrepeatable(workdir, invocation)))
+        updated = [change.address for change in shown.plan.changes if change.action == "update"]
+        is_surveyed = len(updated) <= MOST_SURVEYED or bool(unrepeatable) or find_unit(workdir.path).cached
+        found = survey(shown) if is_surveyed else Survey(other_updates=updated)
+    store(workdir, LastPlan(found, invocation.words(_KEPT_FLAGS), unrepeatable, is_surveyed))
 
 
 def _why_unrepeatable(workdir: Workdir, invocation: Invocation) -> str | None:

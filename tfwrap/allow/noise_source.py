@@ -53,6 +53,8 @@ class NoiseSource:
             return self._fresh(options)
         if self._last is None:
             return None
+        if not self._last.is_surveyed:
+            return self._fresh(options)
         meant = [proposal for proposal in self._last.survey.proposals if is_selected(proposal.address, wanted)]
         current = [proposal for proposal in meant if not proposal.is_hidden or self.existing.needed_by(proposal)]
         others = [other for other in self._last.survey.other_updates if is_selected(other, wanted)]
