@@ -196,6 +196,11 @@ def sorted_by_the_api(make_project, user, later=""):
             "the same text also sets terraform_data.p, to a value not yet known",
         ),
         (
+            "",
+            NEW + 'output "p" { value = "${local.hosts[0]}${terraform_data.new.id}" }',
+            "the same text also sets output.p, to a value not yet known",
+        ),
+        (
             'check "p" {\nassert {\ncondition = local.hosts[0] == "c"\nerror_message = "Not c."\n}\n}',
             "",
             "the edit would also change check.p",
@@ -206,7 +211,7 @@ def sorted_by_the_api(make_project, user, later=""):
             "the edit would also change terraform_data.p",
         ),
     ],
-    ids=["unknown at first", "unknown in both plans", "a check", "a copy"],
+    ids=["unknown at first", "unknown in both plans", "an unknown output", "a check", "a copy"],
 )
 def test_another_use_of_the_list_stops_the_edit(make_project, user, later, reason):
     project = sorted_by_the_api(make_project, user, later)

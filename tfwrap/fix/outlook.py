@@ -86,14 +86,13 @@ class Outlook:
     def unknown_in(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
         """The addresses at which one of the `users` still changes, to a value that one of the plans does not know.
 
-        What lies in the `ended` spots does not count. Nor does an output that is still unknown, as any new id makes it.
+        What lies in the `ended` spots does not count.
         """
         arguments = {(user.address, "" if user.name.startswith("output.") else user.attribute) for user in users}
-        still = self._unknown_spots()
-        unknown, found = still | first._unknown_spots(), []
+        unknown, found = self._unknown_spots() | first._unknown_spots(), []
         for spot in (spot for spot in self.effects if len(spot) > 1):
             resource, around = without_instance_keys(str(spot[0])), {spot[: end + 1] for end in range(len(spot))}
-            is_user = (resource, spot[1]) in arguments or ((resource, "") in arguments and not around & still)
+            is_user = (resource, spot[1]) in arguments or (resource, "") in arguments
             found += [str(spot[0])] if is_user and around & unknown and around.isdisjoint(ended) else []
         return list(dict.fromkeys(found))
 
