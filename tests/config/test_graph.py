@@ -119,6 +119,11 @@ def test_a_resource_waits_for_its_provider_under_any_name():
     assert uses(text, "module.m.k_pod.p", m={"main.tf": inner}) == {"t.one:url"}
 
 
+@pytest.mark.parametrize("argument", ['depends_on = ["t.one"]', 'provider = "k.west"', "provider = k.west[each.key]"])
+def test_a_quoted_or_indexed_meta_argument_is_followed(argument):
+    assert uses(f'provider "k" {{ host = t.one }}\nresource "t" "x" {{ {argument} }}\n') == {"t.one:"}
+
+
 def test_an_override_file_and_a_tofu_file_take_the_place_of_what_they_override():
     files = {"a.tf": 'resource "t" "gone" {}', "a.tofu": 'resource "t" "a" {}\nresource "t" "x" { v = 1 }\n'}
     files["x_override.tf"] = 'resource "t" "x" { v = [t.a.id, t.gone.id] }'

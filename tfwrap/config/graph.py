@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tfwrap.config.modules import Module
 from tfwrap.config.source import Location, SourceError
-from tfwrap.config.syntax import Block, Body, Expression, Syntax, walk_expressions
+from tfwrap.config.syntax import Block, Body, Expression, Syntax, parse_expression, walk_expressions
 
 FILES, CLOCK, WATCHED = "(files)", "(clock)", "(watched)"
 # Nothing tells what a provider's function reads.
@@ -175,10 +175,8 @@ class Graph:
         if fields is None:
             yield Node(node.module, "(call)")
         if fields is None and block.type != "output":
-            chosen = (
-                part.name for part in walk_expressions(written_in(block.body, ["provider"])) if part.kind is Syntax.NAME
-            )
-            local_name = next(chosen, block.labels[0].partition("_")[0])
+            chosen = (re.search(r"[\w-]+", value.place.text.decode()) for value in written_in(block.body, ["provider"]))
+            local_name = next((found[0] for found in chosen if found), block.labels[0].partition("_")[0])
             yield Node(node.module, f"provider.{_provider_type(self.module(node.module), local_name)}")
 
 
@@ -188,7 +186,11 @@ def _passes_on(node: Node) -> bool:
 
 def written_in(body: Body, names: Collection[str] | None = None) -> Iterator[Expression]:
     """The expressions in a body, at any depth; with `names`, only those under these arguments and blocks."""
-    yield from (value for name, value in body.attributes.items() if names is None or name in names)
+    for name, value in body.attributes.items():
+        if names is None or name in names:
+            # Terraform still takes a reference in quotes here.
+            quoted = (part.place for part in value.parts if name == "depends_on" and part.kind is Syntax.STRING)
+            yield from (value, *(parse_expression(Location(at.source, at.start + 1, at.end - 1)) for at in quoted))
     for block in body.blocks:
         yield from written_in(block.body) if names is None or block.sets in names else ()
 
