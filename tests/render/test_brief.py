@@ -53,6 +53,16 @@ def test_a_row_names_a_few_addresses_whole():
     )
 
 
+def test_a_row_tells_of_a_deposed_object_and_of_an_import():
+    deposed = resource({"a": 1}, None, actions=["delete"], entry={"deposed": "0a1b2c3d"})
+    text = brief(deposed, resource({"a": 1}, {"a": 2}, "demo_thing.b", importing={"id": "b"}))
+    assert "destroy demo_thing.a (deposed object)\n  update  demo_thing.b (imported; a)" in text
+
+
+def test_a_list_on_one_line_keeps_the_spaces_in_its_strings():
+    assert '["a   = b", "c"]' in brief(resource(None, {"args": ["a   = b", "c"]}, actions=["create"]))
+
+
 def test_a_replacement_and_its_cause_head_the_list(review):
     table = "module.orders_table.aws_dynamodb_table.this[0]"
     assert f"Changes in brief:\n  replace {table} (forced by range_key)\n" in review("replace-and-rename")

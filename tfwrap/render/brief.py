@@ -20,6 +20,7 @@ from tfwrap.report.model import Item
 BRIEF_WIDTH = 98
 CONTEXT = 3  # the unchanged lines on each side of an edit in a string
 MASK = re.compile(r"\(sensitive|was\) sensitive|\(write-only")
+_PADDED_KEY = re.compile(r'^("(?:[^"\\]|\\.)*"|[^"\s]+) +=')
 _OLD_NAME = re.compile(r' {6}- (?:id|name) += "')
 
 
@@ -83,7 +84,7 @@ def short_body(item: Item, lines: list[str], style: Style) -> list[str]:
     unknown = [entry for entry in top if entry.head.endswith(f" {UNKNOWN}") and entry.name]
     shorter: dict[int, str] = {entry.start: "" for entry in unknown}
     for entry in _flat_collections(top):
-        items = (re.sub(r'^("[^"]*"|\S+) +=', r"\1 =", child.head.removesuffix(",")) for child in entry.children)
+        items = (_PADDED_KEY.sub(r"\1 =", child.head.removesuffix(",")) for child in entry.children)
         if entry.column + len(text := entry.head + ", ".join(items) + plain[entry.end - 1].strip()) <= BRIEF_WIDTH:
             shorter |= dict.fromkeys(range(entry.start, entry.end), "")
             shorter[entry.start] = style.line(entry.column, "+", text)

@@ -17,7 +17,7 @@ from tfwrap.render.style import PLAIN, Style, listing, quote, wrap
 from tfwrap.report.model import Item
 
 MOST_SPELT_OUT = 8  # More instances of one resource than this share one name.
-_REASON = re.compile(r" {1,2}(?:# )?\((because .*|moved from .*)\)| {2}# .* will be replaced,? (.*)")
+_REASON = re.compile(r" {1,2}(?:# )?\((because .*|moved from .*)\)| {2}# .* will be replaced,? (.*?):?")
 _STEPS = ("delete", "forget", "update", "create")  # by urgency
 
 
@@ -90,6 +90,8 @@ class Group:
         reasons = (_REASON.fullmatch(COLOUR.sub("", line)) for line in takewhile(_is_remark, self.drawn(PLAIN)))
         details = [
             "tainted" * item.tainted,
+            "deposed object" * bool(item.deposed),
+            "imported" * (item.imported and action != "import"),
             f"forced by {listing(forcing, 3)}" if forcing else listing(changed, 3),
             *(found[1] or found[2] for found in reasons if found),
             f"follows from {listing(item.follows_from, 2)}" * bool(item.follows_from and item.action != "read"),
