@@ -2,9 +2,11 @@
 
 import shlex
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tfwrap.errors import PlanError
 from tfwrap.fix.messages import commands
 from tfwrap.fix.moves import state_moves
 from tfwrap.report.model import Shift
@@ -43,6 +45,20 @@ def test_only_what_depends_on_the_instances_one_for_one_moves_along():
     ]
     moves = state_moves([shift_between([*"ab"], [*"b"])], {"resources": resources})
     assert {source.partition("[")[0] for source, _ in moves} == {"t.db", "t.along"}
+
+
+def test_no_object_is_moved_away_from_the_index_that_names_it():
+    numbered = stored("db", ["db-1", "db-2"])
+    shift = shift_between([*"ab"], [*"b"])._replace(shifted_from={"t.db[0]": "t.db[1]"})
+    edited = shift._replace(edited={"[0]": ("v",)})
+    assert all(list(state_moves([one], {"resources": [numbered]})) for one in (shift, edited._replace(replaces=True)))
+    with pytest.raises(PlanError, match=r"change v of t\.db\[\*\]"):
+        list(state_moves([edited], {"resources": [numbered]}))
+    disks = [stored("disk", ["-"]) | {"module": f"module.m[{at}]"} for at in range(2)]
+    for at, disk in enumerate(disks):
+        disk["instances"] = [{"attributes": {"name": f"disk-{at}"}}]
+    with pytest.raises(PlanError, match=r"change name of module\.m\[\*\]\.t\.disk"):
+        list(state_moves([shift._replace(name="module.m")], {"resources": disks}))
 
 
 def test_a_command_survives_the_shell():

@@ -102,11 +102,12 @@ def _state_commands(shifts: list[Shift], workdir: Workdir, invocation: Invocatio
     with terraform_in(workdir) as terraform:
         try:
             state = stored_state(terraform, invocation.last("state"), invocation.words(VARIABLES))
+            moves = list(state_moves(shifts, state))
         except PlanError as error:
-            return [f"`state mv` can keep each object as it is, but {error}, so tfwrap cannot list the commands."]
+            return [f"tfwrap lists no `state mv` commands, because {error}."]
     program = ["tofu" if is_tofu else "terraform", *terraform.with_chdir([])]
     program = ["terragrunt", "run", "--"] if cache_around(workdir.path.resolve()) else program
-    return commands([*program, "state", "mv", *invocation.words(["state"])], state_moves(shifts, state))
+    return commands([*program, "state", "mv", *invocation.words(["state"])], moves)
 
 
 def _show(edits: list[TextEdit], files: Files) -> None:

@@ -1,18 +1,23 @@
 """The `state mv` commands that end a shift where no edit does."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
 from tfwrap.address import positions_in, with_index, without_instance_keys, write_address
-from tfwrap.judge.instances import Leaves, leaves_of
-from tfwrap.judge.shifts import follows, ids_of
+from tfwrap.errors import PlanError
+from tfwrap.judge.instances import Leaves, attribute_names, leaves_of
+from tfwrap.judge.shifts import follows, ids_of, is_numbered
 from tfwrap.plan.values import from_json
 from tfwrap.report.model import Shift
 
 
 def state_moves(shifts: Iterable[Shift], state: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Addresses from and to, for the shifts and their dependents, in an order in which each destination is free."""
+    """Addresses from and to, for the shifts and their dependents, in an order in which each destination is free.
+
+    Raises PlanError if a move would change an object that Terraform does not replace anyway.
+    """
     series: dict[tuple[str, str], dict[str, Any]] = {}
     for resource in (resource for resource in state["resources"] if resource["mode"] == "managed"):
         for stored in (stored for stored in resource["instances"] if "deposed" not in stored):
@@ -21,8 +26,30 @@ def state_moves(shifts: Iterable[Shift], state: Mapping[str, Any]) -> Iterator[t
                 series.setdefault((name, rest), {})[key] = stored
     # The commands for a module move all that is in it, so those for its content must come first.
     for name, shift in sorted(_with_dependents(shifts, series).items(), key=lambda item: -len(item[0].split("."))):
-        keys = {key for (owner, _), stored in series.items() if owner == name for key in stored}
+        moving = {rest: stored for (owner, rest), stored in series.items() if owner == name}
+        for rest, stored in moving.items():
+            bound = set(_made_from_index(_leaves(stored)))
+            if any(name + key + rest in shift.shifted_from for key in stored):  # The plan tells what would differ.
+                bound &= {edit for edits in shift.edited.values() for edit in edits if rest or not shift.replaces}
+            if bound:
+                raise PlanError(f"they would change {min(bound)} of {name}[*]{rest}, which may force a replacement")
+        keys = {key for stored in moving.values() for key in stored}
         yield from ((name + old, name + new) for old, new in _moves(shift, keys))
+
+
+def _leaves(instances: Mapping[str, Any]) -> list[tuple[str, Leaves]]:
+    return [(key, dict(leaves_of(from_json(one.get("attributes"))))) for key, one in instances.items()]
+
+
+def _made_from_index(instances: list[tuple[str, Leaves]]) -> tuple[str, ...]:
+    """The attributes with a value that holds each instance's index, and differs only in digits."""
+    return attribute_names(
+        at
+        for at in instances[0][1]
+        if len(values := {str(leaves.get(at)) for _, leaves in instances}) > 1
+        and len({re.sub(r"\d+", "", value) for value in values}) == 1
+        and all(is_numbered(leaves.get(at), key) for key, leaves in instances)
+    )
 
 
 def _with_dependents(shifts: Iterable[Shift], series: Mapping[tuple[str, str], dict[str, Any]]) -> dict[str, Shift]:
@@ -31,7 +58,7 @@ def _with_dependents(shifts: Iterable[Shift], series: Mapping[tuple[str, str], d
     leaders: dict[tuple[str, str], list[tuple[str, Leaves]]] = {}
     needs = {at: {need for one in series[at].values() for need in one.get("dependencies", ())} for at in series}
     for name, rest in sorted(series, key=lambda at: len(needs[at])):
-        own = [(key, dict(leaves_of(from_json(one.get("attributes"))))) for key, one in series[name, rest].items()]
+        own = _leaves(series[name, rest])
         for leader, held in leaders.items():
             is_needed = without_instance_keys("".join(leader)) in needs[name, rest]
             if is_needed and series[leader].keys() == series[name, rest].keys():

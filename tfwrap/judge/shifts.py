@@ -64,7 +64,7 @@ def find_shifts(plan: Plan, changes: list[Change]) -> list[Shift]:
     for name, parts in found.items():
         for rest, (instances, _) in parts.items():
             is_set, olds = _configured(instances[0]), [(one.key, one.sides[0]) for one in instances]
-            given = {v: _is_numbered(v, key) for key, leaves in olds for at, v in leaves.items() if is_set(at)}
+            given = {v: is_numbered(v, key) for key, leaves in olds for at, v in leaves.items() if is_set(at)}
             own = {value: (name, rest, key) for value, key in ids_of(olds).items() if not given.get(value)}
             # An id belongs to the object that it was made for, and not to one that was given it.
             owners = own | owners | {value: owner for value, owner in own.items() if value not in given}
@@ -109,7 +109,7 @@ def _align(instances: list[Compared]) -> dict[str, str]:
     olds, news = ([one for one in instances if one.change.action != action] for action in ("create", "delete"))
     is_set = _configured(instances[0])
     # What stays at its index tells instances apart only if the configuration sets it, and not from the index.
-    kept = {at for one in olds for at, value in one.sides[0].items() if is_set(at) and not _is_numbered(value, one.key)}
+    kept = {at for one in olds for at, value in one.sides[0].items() if is_set(at) and not is_numbered(value, one.key)}
     rows = rows_of(olds, news, changed | kept)
     pairs = certain_pairs(*rows)
     moves = [rows[0][old] for old, new in pairs if olds[old].key != news[new].key and rows[0][old] == rows[1][new]]
@@ -173,7 +173,7 @@ def _configured(instance: Compared) -> Callable[[Position], bool]:
     return lambda at: lies_in(tuple(step for step in at if isinstance(step, str)), whole)
 
 
-def _is_numbered(value: Value, key: str) -> bool:
+def is_numbered(value: Value, key: str) -> bool:
     """Whether the value may be made from the index in the key, counted from 0 or 1."""
     index = int(re.findall(r"\d{1,9}", key)[-1])
     return isinstance(value, (str, int)) and not {index, index + 1}.isdisjoint(
