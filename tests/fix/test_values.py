@@ -110,6 +110,7 @@ def test_an_unset_value_that_forces_a_replacement_gets_advice_unasked():
         [update("hunter2", Marked("Hunter2"))],
         [update(["a", Marked("hunter2")], ["Hunter2"])],
         [update(Marked('{"hunter2":1}'), Marked('{"hunter2": 1}'))],
+        [update("hunter2", "Hunter2"), resource(None, {"v": Marked("hunter2")}, "t.y", ["create"])],
         [update("x-hunter2", "Hunter2"), resource(None, {"v": Marked("hunter2")}, "t.y", ["create"])],
     ],
 )

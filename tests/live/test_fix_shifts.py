@@ -149,6 +149,17 @@ def test_a_rename_gets_its_moved_block(make_project):
     assert [action for action, *_ in planned(project)] == ["no-op"]
 
 
+def test_edited_values_do_not_trade_objects(make_project):
+    project = make_project(NEWEST)
+    text = 'resource "terraform_data" "db" {{\ncount = 4\ntriggers_replace = {}[count.index]\ninput = {}\n}}\n'
+    project.write("main.tf", text.format('["oak", "elm", "fir", "yew"]', 1))
+    project.must("apply", "-auto-approve")
+    project.write("main.tf", text.format('["elm", "oak", "yew", "fir"]', "lookup({ 0 = 50, 1 = 9 }, count.index, 1)"))
+    follow(project, project.tfwrap("fix", "--yes").stdout)
+    sizes = {after["triggers_replace"]: after["input"] for *_, after in planned(project)}
+    assert sizes == {"elm": 50, "oak": 9, "yew": 1, "fir": 1}
+
+
 def test_an_edit_that_rests_on_the_index_is_not_undone(make_project):
     project = make_project(NEWEST)
     text = """

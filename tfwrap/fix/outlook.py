@@ -76,10 +76,15 @@ class Outlook:
         """Whether this plan does to the instances of the first plan's shift exactly what was really meant."""
         addresses, depth = set(shift.addresses), len(steps_of(shift.name)) - 1
         edits: dict[str, set[str]] = {}
+        meant = {change.address: Compared(first.plan, change) for change in first.plan.changes}
+        meant |= {old: meant[new] for new, old in shift.shifted_from.items()}
         for change in (change for change in self.plan.changes if change.address in addresses):
             if not change.has_both_sides and (change.address, f"[{change.action}]") not in first.effects:
                 return False
-            if names := attribute_names(Compared(self.plan, change).differing):
+            now = Compared(self.plan, change)
+            if any(now.sides[1].get(at) != meant[change.address].sides[1].get(at) for at in now.differing):
+                return False  # The value rests on the index, and would go to another object.
+            if names := attribute_names(now.differing):
                 edits.setdefault(steps_of(change.address)[depth][1], set()).update(names)
         return edits == {shift.sources[key]: set(names) for key, names in shift.edited.items()}
 
@@ -218,13 +223,14 @@ class _Walk:
         node, path = _descend(self._redacted, position)
         node = node or _descend(self._redacted, position[:-1])[0]
         is_masked = not node or holds_secret([before, after, node.before, node.after])
+        is_masked = is_masked or any(secrets.occur_in(text_of(part) or "") for part in walk([before, after]))
         mismatch = Mismatch(
             address=change.address,
             name=".".join(path),
             position=position,
             planned=self.whole.after,
             public=self._redacted.after,
-            sensitive=is_masked or any(secrets.occur_in(text_of(part) or "") for part in walk(before)),
+            sensitive=is_masked,
             returned=unwrap(before),
             # No plan shows how a secret changes, and a password in another case is another password.
             is_spelling=bool(form and (not is_masked or form[0] in AMOUNTS)),
