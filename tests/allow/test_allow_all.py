@@ -84,6 +84,20 @@ def test_a_lapsed_rule_is_widened_in_place(olds, new, keys, edit, allow):
 
 
 @pytest.mark.parametrize(
+    ("keys", "old", "new"),
+    [
+        ('kind = "value"\nfrom = "web#7" # ticket 12\nto = "web"\n', "web#8", "web"),
+        ('kind = "injected"\nmatch = [\n  "pull-x", # ticket 12\n]\n', ["mine", "pull-y"], ["mine"]),
+    ],
+)
+def test_widening_keeps_comments_and_says_what_a_star_hides(keys, old, new, allow):
+    allow(update(old, new), "--all", "--yes")
+    allow.file.write_text(allow.file.read_text().partition("kind = ")[0] + keys)
+    assert "A * stands for any text" in allow(update(old, new), "--all", "--yes").stdout
+    assert allow.file.read_text().count("# ticket 12\n") == 1
+
+
+@pytest.mark.parametrize(
     ("first", "second"),
     [
         (("web:7", "web"), ("web:8", "api")),

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -19,6 +20,7 @@ LONGEST_LIST = 70
 BOM = "\ufeff"
 _HEADER = re.compile(r"(?m)^(?=[ \t]*\[\[)")
 _ALLOW_HEADER = re.compile(r"[ \t]*\[\[\s*allow\s*\]\]")
+_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|(#.*)""")  # A string gives an empty match.
 _LEADS_TO_NEXT = re.compile(r"((?:\r?\n[ \t]*(?:#[^\r\n]*)?)*)\Z")  # the blank lines and comments after a table
 
 Changes = Mapping[int, Table]
@@ -75,11 +77,15 @@ def _changed(old: str, changes: Changes, newline: str) -> str:
 def _with_keys(text: str, changes: Changes, newline: str) -> str:
     document = tomlkit.parse(text.replace(newline, "\n"))
     for number, keys in changes.items():
+        table = document["allow"][number - 1]
+        old = _COMMENT.findall(table.as_string())
         for key, value in keys.items():
             if value is None:
-                del document["allow"][number - 1][key]
+                del table[key]
             else:
-                document["allow"][number - 1][key] = _item(value, may_wrap=True)
+                table[key] = _item(value, may_wrap=True)
+        for comment in Counter(filter(None, old)) - Counter(_COMMENT.findall(table.as_string())):
+            table.add(tomlkit.comment(comment[1:].strip()))  # It stood in or behind a value that is gone.
     return tomlkit.dumps(document).replace("\n", newline)
 
 

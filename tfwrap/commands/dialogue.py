@@ -137,6 +137,8 @@ def show_rules(rules: Iterable[RuleEdit]) -> None:
             click.echo(f"# Rule {rule.old.number} is changed to this, with a new {keys}:")
         lines = as_toml([rule.table]).split("\n")[:-1]
         remarks = [re.sub("^(the|a) ", lambda word: word[0].title(), doubt.why) + "." for doubt in rule.doubts]
+        if rule.old and rule.changed_keys.keys() & {"match", "from_match"}:
+            remarks.append("A * stands for any text, so the rule hides more than this one difference.")
         remarks += rule.effect.split("\n") if remarks and not rule.table.get("skip_apply") else []
         if (subject := (without_instance_keys(rule.addresses[0]), *remarks)) not in explained:
             explained.add(subject)
