@@ -92,7 +92,9 @@ def test_modules_are_followed_in_and_out_and_the_instance_is_kept_only_inside():
     found = inputs(text, "module.m[1].t.b", **modules).resources
     assert {resource: use.depth for resource, use in found.items()} == {"module.m.t.a": 1, "t.one": 0, "t.many": 0}
     assert uses(text, "module.m[1].t.b", ["x"], **modules) == {"module.m.t.a:id", "t.one:id"}
-    assert uses(text, **modules) == {"module.m.t.a:arn"}
+    # As the state records it, whatever uses an output waits for what the module depends on, but takes no value from it.
+    assert uses(text, **modules) == {"module.m.t.a:arn", "t.many:"}
+    assert uses(text, "t.x", ["a"], **modules) == {"module.m.t.a:arn"}
     assert {"module.m.t.a:", "module.m.t.b:", "t.many:"} <= uses(text, "t.y", **modules)
 
 

@@ -58,7 +58,7 @@ class Graph:
         what the calls of its modules depend on. Each result comes with the number of module calls that the way never
         leaves, for which it therefore has the same instance as the block.
         """
-        depths = self._behind(self._from_block(node, fields), len(node.module))
+        depths = self._behind(self._from_block(node, fields), len(node.module), waits=fields is None)
         return {target: depth for target, depth in depths.items() if not _passes_on(target)}
 
     def uses(self, calls: tuple[str, ...] = ()) -> Iterator[tuple[Node, Location, Collection[Node]]]:
@@ -76,7 +76,7 @@ class Graph:
                     behind = self._behind(self.references(calls, written_in(block.body, [name]), block), len(calls))
                 yield Node(calls, ".".join(header).removeprefix("resource."), name), places[name], behind
 
-    def _behind(self, targets: Iterable[Node], start: int) -> dict[Node, int]:
+    def _behind(self, targets: Iterable[Node], start: int, *, waits: bool = False) -> dict[Node, int]:
         """The targets and all that passes a value to them, each with the least depth of a module on the way."""
         pending = [(target, start) for target in targets]
         depths: dict[Node, int] = {}
@@ -88,6 +88,8 @@ class Graph:
                 if target.module and target.name.startswith(("var.", "(call)")):
                     depth = min(depth, len(target.module) - 1)
                 pending += [(further, depth) for further in self._edges(target)] if _passes_on(target) else []
+                if waits and target.name.startswith("output."):  # It waits for what its module's call depends on.
+                    pending.append((Node(target.module, "(call)"), depth))
         return depths
 
     def references(self, module: tuple[str, ...], written: Iterable[Expression], owner: Block | None) -> Iterator[Node]:
