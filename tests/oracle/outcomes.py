@@ -32,13 +32,12 @@ def differences(old, new):
     return found
 
 
-def undone(drifted, outcome):
-    """The drifts that apply has undone. Each of `drifted` is a difference whose `new` someone set outside."""
-    return [
-        Difference(drift.address, drift.attribute, drift.new, outcome[drift.address][drift.attribute])
-        for drift in drifted
-        if drift.address in outcome and outcome[drift.address][drift.attribute] != drift.new
-    ]
+def real_changes(noisy, edited, drifted):
+    """What apply did in the edited twin alone. Where the API had drifted, the drifted value is the old one."""
+    old = {address: dict(values) for address, values in noisy.items()}
+    for drift in drifted:
+        old[drift.address][drift.attribute] = drift.new
+    return differences(old, edited)
 
 
 def but_for_noise(outcome):

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from tests.oracle.noise import NOISES
-from tests.oracle.outcomes import but_for_noise, but_for_order, differences, undone
+from tests.oracle.outcomes import but_for_noise, but_for_order, differences, real_changes
 from tests.oracle.program import NUMBER
 from tests.oracle.scene import set_scene
 from tests.oracle.twin import CommandError
@@ -64,7 +64,7 @@ def _run(trial, scene, dice):
         twin.apply(saved)
         sent[twin] = twin.sent()
     outcome = scene.edited.outcome()
-    changed = differences(scene.noisy.outcome(), outcome) + undone(scene.drifted, outcome)
+    changed = real_changes(scene.noisy.outcome(), outcome, scene.drifted)
     words = _known_words(plan) & set(NUMBER.findall(json.dumps(outcome)))
 
     trial.tally.update(_hidden(views) + Counter(f"rules with {key}" for key in KEYS if key in rules))
