@@ -7,6 +7,7 @@ from tfwrap.plan.source_configuration import SourceConfiguration
 DECLARED = """
 resource "t" "one" {}
 resource "t" "many" { count = 2 }
+resource "t" "keyed" { for_each = {} }
 data "t" "read" {}
 """
 
@@ -38,6 +39,9 @@ def uses(*args, **modules):
         ("t.many.0.id", "t.many:id"),
         ("t.many[*].id", "t.many:id"),
         ("t.many.*.id", "t.many:id"),
+        ("t.keyed[*].key.id", "t.keyed:"),
+        ("t.keyed.key.id", "t.keyed:id"),
+        ("t.one[*].id", "t.one:"),
         ('t.many[index(["a].b"], "a")].id', "t.many:"),
         ("1 + t.one.id", "t.one:id"),
         ("!t.one.on", "t.one:on"),

@@ -29,6 +29,7 @@ class Program:
     def __init__(self, dice):
         repeat, element, key = REPEATS[dice.choice(sorted(REPEATS))]
         self.replaces, in_module = dice.random() < 0.5, dice.random() < 0.3
+        self.in_module = in_module
         self.is_editable = dice.random() < 0.8
 
         def database(tree):
@@ -109,7 +110,8 @@ def test_only_the_real_edits_are_left(make_project, seed):
     done = project.tfwrap("fix", "--yes")
     story = f"{old}\n{new}\n{done.stdout}{done.stderr}"
     assert (project.path / "terraform.tfstate").read_bytes() == state
-    can_edit = program.is_editable and old.keys() <= new.keys()
+    # The output of a module's ids uses the list too, and a new id leaves it unknown, so that no plan can check it.
+    can_edit = program.is_editable and (old.keys() == new.keys() if program.in_module else old.keys() <= new.keys())
     assert (done.returncode, bool(follow(project, done.stdout))) == (int(not can_edit), not can_edit), story
 
     left = [change for change in planned(project) if change[0] != "no-op"]

@@ -198,20 +198,22 @@ def written_in(body: Body, names: Collection[str] | None = None) -> Iterator[Exp
 
 
 def _steps_after(name: Expression) -> Iterator[str]:
-    """The attributes that follow a name, with "" for an index or a splat.
+    """The attributes that follow a name, with "" for an index and "*" for a splat.
 
     They are read from the text, because the grammar takes `a + b.c` for `(a + b).c`.
     """
     at = name.place.end
     while step := _STEP.match(name.place.source.data, at):
-        yield (step[1] or b"").decode(errors="replace").strip("*")
+        yield (step[1] or b"").decode(errors="replace") or "*" * bool(re.search(rb"\[\s*\*\s*\]\Z", step[0]))
         at = step.end()
 
 
 def _member(block: Block, steps: list[str]) -> str:
     """The attribute or output that the steps take from a resource or a module; "" if that may be any."""
     is_repeated = not block.body.attributes.keys().isdisjoint(("count", "for_each"))
-    return next(iter(steps[is_repeated:]), "")
+    if steps[:1] == ["*"] and "for_each" in block.body.attributes:  # A splat wraps the map, so a key comes next.
+        return ""
+    return next(iter(steps[is_repeated:]), "").strip("*")
 
 
 def _provider_type(module: Module, local_name: str) -> str:
