@@ -60,7 +60,7 @@ def test_the_replay_catches_a_field_that_the_proof_overlooks(monkeypatch):
 def test_no_changes_needs_all_that_terraform_counts_to_be_hidden(old, new):
     name, allowed = "google-router-ranges-reorder", rule("bgp.advertised_ip_ranges", resource="*")
     assert judgement_of(plan_of(name), allowed, text=text_of(name)).report.exit_code == 0
-    with pytest.raises(PlanError, match="Terraform counts other changes"):
+    with pytest.raises(PlanError, match=r"Terraform counts other changes$"):
         assert judgement_of(plan_of(name), allowed, text=text_of(name).replace(old, new)).report
 
 
@@ -74,6 +74,9 @@ def test_no_changes_needs_all_that_terraform_counts_to_be_hidden(old, new):
         ({"a": 1, "b": 0}, {"a": UNKNOWN, "b": None}, False),
         ({"a": 1, "b": [None, ""]}, {"a": UNKNOWN, "b": ["", None]}, True),
         ({"a": 1, "b": [0]}, {"a": UNKNOWN, "b": [None]}, False),
+        ({"a": [{"id": 1, "n": 0}]}, {"a": [{"id": UNKNOWN, "n": None}]}, True),
+        ({"a": [{"id": 1, "n": 0}]}, {"a": [{"id": UNKNOWN, "n": 5}]}, False),
+        ({"a": 1, "b": ["x"]}, {"a": UNKNOWN, "b": "x"}, False),
         ({"a": 1, "b": {"c": 1}}, {"a": UNKNOWN, "b": 1}, False),
         ({"a": ["x", "y"]}, {"a": [UNKNOWN, "x"]}, True),
         ({"a": ["x", "y"]}, {"a": [UNKNOWN, "z"]}, False),

@@ -253,3 +253,17 @@ def test_an_empty_rule_hides_no_key_of_a_map(before, after, plain, with_zero_is_
 def test_a_separator_splits_only_a_string():
     assert hides(["a,b"], None, rule("x", kind="injected", match=["a,b"], separator=","))
     assert hides("a,a", None, rule("x", kind="injected", match=["a"], separator=","))
+
+
+def test_injected_lets_a_key_go_but_neither_come_nor_turn_null():
+    anything = rule("x.m", kind="injected", match=["*"])
+    assert hides({"m": {"sys": 1, "own": 2}}, {"m": {"own": 2}}, anything | {"match": ["sys"]})
+    assert hides({"m": "a"}, {}, anything)
+    assert not hides({}, {"m": None}, anything)
+    assert not hides({"m": {"sys": 1, "own": 2}}, {"m": {"sys": None, "own": 2}}, anything)
+
+
+def test_a_lone_element_may_be_both_injected_and_replaced_by_a_dropped_one():
+    rules = rule("x", kind="injected", match=["sys"]), rule("x", kind="dropped", match=["gpu"])
+    assert hides(["sys"], ["gpu"], *rules)
+    assert not hides(["gpu"], ["sys"], *rules)

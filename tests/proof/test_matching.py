@@ -69,3 +69,13 @@ def test_sensitive_strings_are_told_apart_as_cheaply(monkeypatch):
 def test_a_document_finds_its_partner_among_respelt_strings():
     sides = {"x": ['{"a": 1, "b": 2}', "c"]}, {"x": ["C", '{"b":2,"a":1}']}
     assert judge(*sides, rule("x"), spelling("x", "case")).hidden
+
+
+def test_only_the_fields_that_may_differ_are_left_out_of_that_choice(monkeypatch):
+    def side(names, later):
+        return {"x": [[{"m": {"name": name, "id": later}}] for name in names], "y": {"name": later}, "etag": later}
+
+    monkeypatch.setattr(matching, "MAX_COMPARISONS", 0)
+    assert judge(
+        side("pqr", 1), side("rqp", UNKNOWN), rule("x", computed=["x.m.id", "y.name"], read_only=["etag"])
+    ).hidden

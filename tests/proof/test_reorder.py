@@ -214,3 +214,20 @@ def test_whose_key_keeps_two_namesakes_in_order(own_key, other, name, hidden):
 
 def test_a_key_does_not_bind_elements_that_are_no_objects():
     assert judge({"env": ["a", "b"]}, {"env": ["b", "a"]}, rule("env", key=["name"])).hidden
+
+
+def test_a_part_of_a_joined_string_may_be_respelt_in_place():
+    assert judge(
+        {"x": "a.,b"}, {"x": "a,b"}, rule("x", separator=","), rule("x", kind="spelling", form="dns-name")
+    ).hidden
+
+
+def test_each_level_of_lists_in_lists_needs_its_own_rule():
+    sides = {"x": [[[1, 2]]]}, {"x": [[[2, 1]]]}
+    assert judge(*sides, rule("x.*.*")).hidden
+    assert not judge(*sides, rule("x.*")).hidden
+
+
+@pytest.mark.parametrize("path", ["x", "x.*"])
+def test_ordered_holds_for_the_lists_directly_inside_its_list(path):
+    assert not judge({"x": [[1, 2]]}, {"x": [[2, 1]]}, rule("x.*"), ordered=[rule(path)]).hidden

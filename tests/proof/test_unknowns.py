@@ -114,3 +114,9 @@ def test_an_unknown_that_the_plan_cannot_trace_stays_in_view_beside_deferred_cha
     deferred = [{"resource_change": {"address": "other_thing.later"}}]
     assert hidden(plan(disks(), expressions={}))
     assert not hidden(plan(disks(), expressions={}, deferred_changes=deferred))
+
+
+@pytest.mark.parametrize("keys", [{}, {"attribute": "version", "kind": "computed"}])
+def test_the_key_computed_hides_nothing_by_itself(keys):
+    update = resource({"disk": [{"iops": 1}]}, {"disk": [{"iops": UNKNOWN}]})
+    assert not report_of(plan(update, expressions={}), rule("disk", computed=["disk.iops"]) | keys).hidden

@@ -58,6 +58,7 @@ def test_the_partner_of_a_sensitive_boolean_is_masked_wherever_it_stands_under_t
     before["doc"], after["doc"] = ({"on": json.dumps(items)} for items in ([True], [True, 1]))
     before["moved"], after["moved"] = {"on": [True, 1]}, {"on": [1, True]}
     before["set"], after["set"] = {"on": [json.dumps([None])]}, {"on": [json.dumps([True])]}
+    before["edit"], after["edit"] = {"on": None}, {"on": True}
     assert "true" not in repr(judge(before, after).diff)
 
 

@@ -41,7 +41,7 @@ class SecretTexts:
         texts |= {json.dumps(text, ensure_ascii=False)[1:-1] for text in texts}
         # They are indexed by their starts, so that a search does not grow with their number.
         self._by_start: dict[str, list[str]] = {}
-        for text in sorted((text for text in texts if len(text) >= SHORTEST_EMBEDDED), key=len, reverse=True):
+        for text in (text for text in texts if len(text) >= SHORTEST_EMBEDDED):
             self._by_start.setdefault(text[:SHORTEST_EMBEDDED], []).append(text)
 
     def __bool__(self) -> bool:

@@ -22,14 +22,14 @@ def excuse(difference: Difference, prove: Prove) -> Excuses:
     free = () if place.ordered or place.vetoed else scope.order_is_free
     if not (place.list_rules or free):
         return None
-    if (alone := len(before) == len(planned) == 1) and not place.of_kind("dropped"):
+    if len(before) == len(planned) == 1 and not place.of_kind("dropped"):
         return None  # Nothing can move, and comparing nested single blocks a second time takes exponential time.
     after = without_stale_values(before, planned, place)
     scope = in_moving_list(scope, place, before, after)
 
     @cache
     def excuses_of(old: int, new: int) -> Excuses:
-        return prove(before[old], after[new], place.element_of(before[old], after[new], alone=alone), scope)
+        return prove(before[old], after[new], place.element_of(before[old], after[new]), scope)
 
     candidates = group(tokens(after, place, scope))
     pairs: list[Pair] = []
