@@ -53,6 +53,10 @@ def test_an_empty_string_may_not_become_null_away_from_any_move(wrap):
     assert (finding.verdict.value, finding.hidden) == ("mixed", False)
 
 
+def test_an_element_may_not_become_null_even_in_a_covered_list():
+    assert not judge({"items": [1, 2], "x": [""]}, {"items": [2, 1], "x": [None]}, rule("items"), rule("x")).hidden
+
+
 def test_nulls_alone_are_no_reorder():
     finding = judge({"rule": [{"x": ""}]}, {"rule": [{"x": None}]}, rule("rule"))
     assert (finding.verdict.value, finding.hidden) == ("changed", False)
