@@ -71,7 +71,7 @@ def _run(trial, scene, dice):
     trial.tally["real changes"] += len(changed)
     # A change that is out of view explains a wrong exit code and a missing value too.
     trial.findings += list(_unseen(views, changed)) or _misleading(views, changed, words)
-    trial.findings += _unnamed(views)
+    trial.findings += _disagreements(views)
     trial.findings += _false_shifts(trial, views, before, outcome)
     trial.findings += _leaks(views, rules, scene.edited_plan.with_suffix(".txt").read_text())
     if scene.edited.tools.tfwrap == TFWRAP:  # No executable prints its graph, so only this checkout's can be checked.
@@ -133,14 +133,16 @@ def _misleading(views, changed, words):
                 yield Finding("a changed attribute is not drawn", f"{change}; in {view}")
 
 
-def _unnamed(views):
-    """What one run leaves in view in its JSON report, it must name in the format that it prints."""
+def _disagreements(views):
+    """One run's two formats have the same addresses in view. This also proves that `shows` can say no."""
     for printed, written in zip(views[::2], views[1::2], strict=True):
         report, other = (printed, written) if printed.format == "json" else (written, printed)
         for address, entry in report.entries().items() if report.format == "json" else ():
             # Terraform's own text leaves some reads out.
             if not entry["hidden"] and entry.get("action") != "read" and not other.shows(address):
                 yield Finding("an address is not named", f"{address} in {other}")
+            elif entry["hidden"] and other.shows(address):
+                yield Finding("a hidden address reads as a change", f"{address} in {other}")
 
 
 def _false_shifts(trial, views, before, after):

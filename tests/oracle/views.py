@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 SUFFIXES = {"markdown": ".md", "json": ".json"}
 TERMINAL = ["text", "brief"]
-# A reader who meets an address only here takes it for hidden, for the cause of something else, or for drift.
+# Here an address is named as hidden, as a cause, as drift or in a line of progress, and not as a change.
 _ASIDES = re.compile(
     r"<details><summary>[^<]*hidden(?s:.*?)</details>"
     r"|^.*hidden by tfwrap.*\n(?:.+\n)*"
     r"|(\(tfwrap: |follows from ).*"
-    r"|^.* has changed.*",
+    r"|^.* has changed.*"
+    r"|^\S+: (Refreshing state|Reading|Read complete).*",
     re.MULTILINE,
 )
 _COMMENTS = re.compile(r"(?m)^ *#.*")
