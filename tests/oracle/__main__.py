@@ -7,6 +7,7 @@ import queue
 import shutil
 import sys
 import tempfile
+import threading
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -51,14 +52,14 @@ def binary(name):
 
 def trials(chosen):
     """Each seed with its binary and its trial, in order."""
-    idle = queue.SimpleQueue()
+    idle, stopped = queue.SimpleQueue(), threading.Event()
 
     def attempt(seed):
         tools = Tools(idle.get(), chosen.binary or binary_for(seed), chosen.tfwrap)
         try:
             with tempfile.TemporaryDirectory(prefix="oracle") as folder:
                 trial = try_program(seed, Path(folder), tools)
-                if trial.findings and chosen.keep:
+                if trial.findings and chosen.keep and not stopped.is_set():
                     shutil.rmtree(chosen.keep / str(seed), ignore_errors=True)
                     shutil.copytree(folder, chosen.keep / str(seed))
         finally:
@@ -69,6 +70,7 @@ def trials(chosen):
         for _ in range(chosen.jobs):
             idle.put(stack.enter_context(serving()))
         pool = stack.enter_context(ThreadPoolExecutor(chosen.jobs))
+        stack.callback(stopped.set)  # A program that Ctrl-C cuts short has not failed.
         yield from pool.map(attempt, range(chosen.seed, chosen.seed + chosen.programs))
 
 
@@ -88,7 +90,7 @@ def main():
         print(f"{kind}: {len(found)} (seeds {', '.join(map(str, found))})")
     if absent := [name for name in TALLIES if done >= ENOUGH and not tally[name]]:
         print(f"The run proves too little: there were no {' and no '.join(absent)}.")
-    elif not seeds:
+    elif done and not seeds:
         print("Nothing found.")
     return int(bool(seeds or absent or done < chosen.programs))
 

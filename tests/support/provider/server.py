@@ -5,6 +5,7 @@ It has a process of its own, because gRPC's threads do not survive the forks tha
 
 import json
 import pickle
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -164,6 +165,7 @@ def _attribute(name, part):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for whoever started it.
     running = serve(Provider(sys.argv[1]))
     print("ready", flush=True)
     sys.stdin.read()  # ends with the test worker, however that ends
