@@ -369,3 +369,19 @@ def test_a_policy_that_a_spelling_rule_hides_is_fixed_from_another_folder(provid
     done = run([TFWRAP, "-chdir=project", "fix", "-y"], cwd=project.path.parent, env=project.env)
     assert done.stdout.endswith("Edited project/main.tf. The plan now has no changes.\n")
     assert (project.path / "main.tf").read_text() == text.format(AB)
+
+
+def test_a_shift_stays_if_ending_it_would_undo_another_change(provider, make_project):
+    text = """
+        locals {{ names = {} }}
+        resource "demo_thing" "each" {{
+          count = length(local.names)
+          note  = local.names[count.index]
+        }}
+        resource "demo_thing" "leader" {{ note = local.names[0] }}
+    """
+    project = applied(make_project, {"main.tf": text.format('["a", "b", "c"]')})
+    project.write("main.tf", text.format('["b", "c", "a"]'))
+    before = contents(project)
+    assert "would also undo the change to demo_thing.leader" in fix(project, "--yes", status=1)
+    assert contents(project) == before

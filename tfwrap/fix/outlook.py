@@ -101,6 +101,18 @@ class Outlook:
             found += [str(spot[0])] if is_user and around & unknown and around.isdisjoint(ended) else []
         return list(dict.fromkeys(found))
 
+    def lost_since(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
+        """The addresses at which `first` gives one of the `users` a known new value, and this plan no longer does."""
+        arguments = {(user.address, "" if user.name.startswith("output.") else user.attribute) for user in users}
+        found = []
+        for spot, values in first.effects.items():
+            resource, around = without_instance_keys(str(spot[0])), {spot[: end + 1] for end in range(len(spot))}
+            is_user = len(spot) > 1 and not arguments.isdisjoint({(resource, spot[1]), (resource, "")})
+            is_known = values[0] is not None and not any(isinstance(part, Unknown) for part in walk(values))
+            if is_user and is_known and spot not in self.effects and around.isdisjoint(ended):
+                found.append(str(spot[0]))
+        return list(dict.fromkeys(found))
+
     def _unknown_spots(self) -> set[Effect]:
         """Those at which the configuration, and not the provider, leaves a value unknown."""
         unknowns = Unknown(Origin.CONFIGURATION), Unknown(Origin.UNSEEN)

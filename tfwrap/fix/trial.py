@@ -92,6 +92,10 @@ class Trial:
         ended |= {(address,) for address in settled}
         if unknown := second.unknown_in(self._first, [user for edit in written for user in edit.users], ended):
             return self._halve(batch, f"the same text also sets {listing(unknown, most=3)}, to a value not yet known")
+        # Whatever picks an element by its index would lose a change that may have been meant.
+        users = [user for edit in written if not set(shifts).isdisjoint(edit.targets) for user in edit.users]
+        if lost := second.lost_since(self._first, users, ended):
+            return self._halve(batch, f"the edit would also undo the change to {listing(lost, most=3)}")
         self.kept, self._last = written, second
         return []
 
