@@ -45,7 +45,11 @@ def from_git(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.fixture(scope="module", params=[from_wheel, from_sdist, from_git])
+# One worker takes all tests of one installation, so that it is made once.
+WAYS = [pytest.param(way, marks=pytest.mark.xdist_group(way.__name__)) for way in (from_wheel, from_sdist, from_git)]
+
+
+@pytest.fixture(scope="module", params=WAYS)
 def prefix(request, tmp_path_factory):
     """A virtual environment that holds only tfwrap and what it declares. Its source is gone."""
     folder = tmp_path_factory.mktemp("install")
