@@ -11,7 +11,7 @@ from tfwrap.rules.paths import literal_glob
 from tfwrap.rules.ruleset import RuleSet
 
 _SETS = ("computed", "read_only", "match")
-_NOT_COPIED = ("folder", "apply_fails")
+_NOT_COPIED = ("resource", "address", "folder", "apply_fails")
 
 
 class Existing:
@@ -72,8 +72,7 @@ def as_table(rule: Rule) -> Table:
 
 def pinned_copy(rule: Rule, proposal: Proposal) -> Table:
     """The rule, for this one resource."""
-    table = {name: value for name, value in as_table(rule).items() if name not in (*_NOT_COPIED, "resource", "address")}
-    return {"resource": proposal.type, "attribute": "", "address": literal_glob(proposal.address), **table}
+    return proposal.pinned({name: value for name, value in as_table(rule).items() if name not in _NOT_COPIED})
 
 
 @dataclass

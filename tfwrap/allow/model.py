@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfwrap.rules.paths import read_path
+from tfwrap.rules.paths import literal_glob, read_path
 
 Table = dict[str, Any]
 """An `[[allow]]` table."""
@@ -57,6 +57,12 @@ class Proposal:
     @property
     def quotes_values(self) -> bool:
         return any(not _QUOTING_KEYS.isdisjoint(table) for table in self.tables)
+
+    def pinned(self, table: Table) -> Table:
+        """The table as a rule for this one resource or output."""
+        if not self.type:
+            return {"output": literal_glob(self.address.removeprefix(OUTPUT_PREFIX)), **table}
+        return {"resource": self.type, "attribute": "", "address": literal_glob(self.address), **table}
 
 
 @dataclass

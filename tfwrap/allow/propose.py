@@ -15,7 +15,7 @@ from tfwrap.errors import RulesError
 from tfwrap.judge.findings import Finding, find
 from tfwrap.judge.items import obstacle_of
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import FieldPath, Origin, Secret, Unknown, Value, walk
+from tfwrap.plan.values import FieldPath, Origin, Secret, Unknown, Value, holds_unknown, walk
 from tfwrap.proof.decide import decide_alone, scope_of
 from tfwrap.proof.excuses import Excuse, fixed_obstacle
 from tfwrap.proof.knock_ons import can_be_undone
@@ -24,7 +24,7 @@ from tfwrap.render.notes import obstacle_text
 from tfwrap.render.style import listing
 from tfwrap.report.model import Cause, Verdict
 from tfwrap.rules.parse import rules_from_document
-from tfwrap.rules.paths import literal_glob, write_path
+from tfwrap.rules.paths import write_path
 from tfwrap.rules.selection import CheckedRule, Selection, Status
 
 REAL_CHANGE = "it holds a real change"
@@ -75,7 +75,7 @@ class Proposer:
         known = [list(root.guide.at(candidate.place.steps).rules) for candidate in candidates]
         return replace(
             self._described(proposal, excuses),
-            tables=list(map(self._pinned, tables)),
+            tables=list(map(proposal.pinned, tables)),
             effects=[self._effect(candidate, number, excuses) for number, candidate in enumerate(candidates, 1)],
             shapes=[candidate.shape for candidate in candidates],
             doubts=[doubt for at, c in enumerate(candidates) for doubt in doubts_of(c, known[at], at)],
@@ -158,12 +158,6 @@ class Proposer:
         if asked and found and asked not in found:
             raise RefusalError(f"nothing in it is of the kind {asked}; what fits is {listing(sorted(found))}")
 
-    def _pinned(self, table: Table) -> Table:
-        change = self._change
-        if change.is_output:
-            return {"output": literal_glob(change.address), **table}
-        return {"resource": change.type, "attribute": "", "address": literal_glob(change.address), **table}
-
 
 def _as_update(drift: Change) -> Change:
     """Rules describe an update, which leads from the API's form to the configuration's. Drift leads the other way."""
@@ -176,7 +170,7 @@ def _as_update(drift: Change) -> Change:
 
 def _unknown_inside_secret(value: Value) -> bool:
     secrets = (item.value for item in walk(value) if isinstance(item, Secret) and not isinstance(item.value, Unknown))
-    return any(isinstance(item, Unknown) for secret in secrets for item in walk(secret))
+    return any(map(holds_unknown, secrets))
 
 
 PROPOSED = "the proposal"

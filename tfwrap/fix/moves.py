@@ -5,25 +5,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
-from tfwrap.address import positions_in, with_index, without_instance_keys, write_address
+from tfwrap.address import positions_in, with_index, without_instance_keys
 from tfwrap.errors import PlanError
 from tfwrap.judge.instances import Leaves, attribute_names, leaves_of
 from tfwrap.judge.shifts import follows, ids_of, is_numbered
 from tfwrap.plan.values import from_json
+from tfwrap.planfile.archive import current_objects
 from tfwrap.report.model import Shift
 
 
-def state_moves(shifts: Iterable[Shift], state: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def state_moves(shifts: Iterable[Shift], state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Addresses from and to, for the shifts and their dependents, in an order in which each destination is free.
 
     Raises PlanError if a move would change an object that Terraform does not replace anyway.
     """
     series: dict[tuple[str, str], dict[str, Any]] = {}
-    for resource in (resource for resource in state["resources"] if resource["mode"] == "managed"):
-        for stored in (stored for stored in resource["instances"] if "deposed" not in stored):
-            parts = resource.get("module", ""), "managed", resource["type"], resource["name"], stored.get("index_key")
-            for name, key, rest in positions_in(write_address(*parts)):
-                series.setdefault((name, rest), {})[key] = stored
+    for address, resource, stored in current_objects(state):
+        for name, key, rest in positions_in(address) if resource["mode"] == "managed" else ():
+            series.setdefault((name, rest), {})[key] = stored
     # The commands for a module move all that is in it, so those for its content must come first.
     for name, shift in sorted(_with_dependents(shifts, series).items(), key=lambda item: -len(item[0].split("."))):
         moving = {rest: stored for (owner, rest), stored in series.items() if owner == name}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, product
@@ -13,7 +13,7 @@ from tfwrap.config.graph import Node
 from tfwrap.errors import PlanError
 from tfwrap.fix.targets import Instances, Mismatch, Reorder, Target, is_sorted
 from tfwrap.judge.findings import Finding, find
-from tfwrap.judge.instances import Compared, attribute_names
+from tfwrap.judge.instances import Compared, attribute_names, lies_in
 from tfwrap.judge.judgement import judge
 from tfwrap.judge.spellings import spelling_form
 from tfwrap.plan.model import Plan
@@ -25,6 +25,7 @@ from tfwrap.plan.values import (
     content,
     fingerprint,
     holds_secret,
+    holds_unknown,
     is_zero,
     text_of,
     unwrap,
@@ -32,6 +33,7 @@ from tfwrap.plan.values import (
 )
 from tfwrap.plantext.text import PlanText
 from tfwrap.proof.amounts import AMOUNTS
+from tfwrap.proof.outcome import Folding
 from tfwrap.proof.place import root_place
 from tfwrap.report.model import Report, Shift
 from tfwrap.report.redact import redact, without_secrets
@@ -58,7 +60,7 @@ class Outlook:
         new = [
             str(spot[0])
             for spot, values in self.effects.items()
-            if unknown.isdisjoint(spot[:length] for length in range(1, len(spot)))
+            if not lies_in(spot[:-1], unknown)
             and not all(any(_alike(value, old) for old in first.effects.get(spot, ())) for value in values)
         ]
         failed = {check for check in first.plan.read_checks() if check.status == "fail"}
@@ -93,25 +95,21 @@ class Outlook:
 
         What lies in the `ended` spots does not count.
         """
-        arguments = {(user.address, "" if user.name.startswith("output.") else user.attribute) for user in users}
-        unknown, found = self._unknown_spots() | first._unknown_spots(), []
-        for spot in (spot for spot in self.effects if len(spot) > 1):
-            resource, around = without_instance_keys(str(spot[0])), {spot[: end + 1] for end in range(len(spot))}
-            is_user = (resource, spot[1]) in arguments or (resource, "") in arguments
-            found += [str(spot[0])] if is_user and around & unknown and around.isdisjoint(ended) else []
-        return list(dict.fromkeys(found))
+        unknown = self._unknown_spots() | first._unknown_spots()
+        return list(dict.fromkeys(str(spot[0]) for spot in self._spots_of(users, ended) if lies_in(spot, unknown)))
 
     def lost_since(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
         """The addresses at which `first` gives one of the `users` a known new value, and this plan no longer does."""
+        lost = ((spot, first.effects[spot]) for spot in first._spots_of(users, ended) if spot not in self.effects)
+        known = (spot for spot, values in lost if values[0] is not None and not holds_unknown(values))
+        return list(dict.fromkeys(str(spot[0]) for spot in known))
+
+    def _spots_of(self, users: Collection[Node], ended: Collection[Effect]) -> Iterator[Effect]:
         arguments = {(user.address, "" if user.name.startswith("output.") else user.attribute) for user in users}
-        found = []
-        for spot, values in first.effects.items():
-            resource, around = without_instance_keys(str(spot[0])), {spot[: end + 1] for end in range(len(spot))}
-            is_user = len(spot) > 1 and not arguments.isdisjoint({(resource, spot[1]), (resource, "")})
-            is_known = values[0] is not None and not any(isinstance(part, Unknown) for part in walk(values))
-            if is_user and is_known and spot not in self.effects and around.isdisjoint(ended):
-                found.append(str(spot[0]))
-        return list(dict.fromkeys(found))
+        for spot in (spot for spot in self.effects if len(spot) > 1 and not lies_in(spot, ended)):
+            resource = without_instance_keys(str(spot[0]))
+            if (resource, spot[1]) in arguments or (resource, "") in arguments:
+                yield spot
 
     def _unknown_spots(self) -> set[Effect]:
         """Those at which the configuration, and not the provider, leaves a value unknown."""
@@ -223,13 +221,13 @@ class _Walk:
 
     def _mismatch(self, spot: Effect, position: Position, before: Value, after: Value) -> None:
         change, secrets = self.finding.change, self.found.plan.secrets
-        if not self.has_targets or any(isinstance(part, Unknown) for part in walk(after)):
+        if not self.has_targets or holds_unknown(after):
             return
         form = spelling_form(*(str(side) if isinstance(side, int) else side for side in map(unwrap, (before, after))))
         names = tuple(step for step in position if isinstance(step, str))
         if "Statement" in names and names[-1] not in ("Action", "NotAction"):
             form = None  # An IAM policy compares all other strings exactly, so "Prod" for "prod" is an edit.
-        forces = any(path[: len(names)] == names[: len(path)] for path in change.replace_paths)
+        forces = Folding(forcing=change.replace_paths).is_pinned(names)
         if not (form or forces or self.is_asked):
             return
         node, path = _descend(self._redacted, position)

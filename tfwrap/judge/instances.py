@@ -3,16 +3,14 @@
 This explains and advises. It hides nothing, and makes no claim where two readings fit.
 """
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from tfwrap.align.pairing import pair_elements
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import Document, FieldPath, Origin, Position, Secret, Unknown, Value, is_zero, unwrap
+from tfwrap.plan.values import Document, Origin, Position, Secret, Unknown, Value, is_zero, unwrap
 from tfwrap.proof.excuses import Scope
 from tfwrap.proof.place import Place
 from tfwrap.rules.selection import LiveRules
@@ -102,5 +100,6 @@ def attribute_names(positions: Iterable[Position]) -> tuple[str, ...]:
     return tuple(sorted({str(at[0]) for at in positions}))
 
 
-def lies_in(at: Position, others: set[Position] | set[FieldPath]) -> bool:
+def lies_in(at: tuple[Hashable, ...], others: Container[tuple[Hashable, ...]]) -> bool:
+    """Whether the position is one of the others, or inside one."""
     return any(at[:end] in others for end in range(1, len(at) + 1))

@@ -11,7 +11,7 @@ from tfwrap.judge.findings import Finding
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import Origin, Value, field_at
 from tfwrap.proof.excuses import Cause, Excuse, Obstacle
-from tfwrap.proof.outcome import Outcome
+from tfwrap.proof.outcome import Folding, Outcome
 from tfwrap.proof.place import Place, root_place
 from tfwrap.report.model import RULE_CAUSES, Citation, Counts, Item, ListChange, Verdict
 from tfwrap.report.redact import redact, without_secrets
@@ -92,8 +92,8 @@ def _created(plan: Plan, change: Change) -> dict[str, Value] | None:
 
 
 def _list_change(found: FoundList, change: Change) -> ListChange:
-    diff, path = found.diff, found.diff.path
-    forces = bool(diff.moved) and any(path[: len(forcing)] == forcing[: len(path)] for forcing in change.replace_paths)
+    diff = found.diff
+    forces = bool(diff.moved) and Folding(forcing=change.replace_paths).is_pinned(diff.path)
     return ListChange(
         found.shown_path, diff.added, diff.removed, diff.edited, diff.moved, diff.noise, diff.order_matters, forces
     )

@@ -1,7 +1,5 @@
 """Finding the objects that are destroyed under one address and created under another."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TypeVar
@@ -11,7 +9,7 @@ from tfwrap.align.likeness import NAME_FIELDS
 from tfwrap.judge.instances import Compared, attribute_names, certain_pairs, differences, rows_of
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.values import Value, unwrap
-from tfwrap.report.shifts import Rename
+from tfwrap.report.model import Rename
 
 _Name = TypeVar("_Name")
 _MOST_EDITS = 2  # A renamed object may differ in so many attributes that its new name does not explain.

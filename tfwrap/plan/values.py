@@ -1,6 +1,6 @@
 """Plan values, with unknowns and sensitive marks in place so that no walker can forget them.
 
-Python's `==` on these values is exact: booleans become `Flag`s, because `True == 1`.
+Python's `==` on these values is exact: booleans become `Boolean`s, because `True == 1`.
 """
 
 from __future__ import annotations
@@ -171,6 +171,10 @@ def walk(value: Value) -> Iterator[Value]:
 
 def holds_secret(value: Value) -> bool:
     return any(isinstance(item, Secret) for item in walk(value))
+
+
+def holds_unknown(value: Value) -> bool:
+    return any(isinstance(item, Unknown) for item in walk(value))
 
 
 def text_of(value: Value) -> str | None:

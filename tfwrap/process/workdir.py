@@ -63,10 +63,11 @@ class Workdir:
     def locked_version(self, provider: str) -> str | None:
         """The lock file's version of a provider, given by its bare name or by its source address in any registry."""
         wanted = provider.lower().split("/")[-2:]
-        return next((version for source, version in self._locked if source[-len(wanted) :] == wanted), None)
+        return next((version for source, version in self.locked_providers if source[-len(wanted) :] == wanted), None)
 
     @cached_property
-    def _locked(self) -> list[tuple[list[str], str]]:
+    def locked_providers(self) -> list[tuple[list[str], str]]:
+        """The steps of each source address in the lock file, with its version."""
         locked = re.findall(_LOCKED, _read(self.path / ".terraform.lock.hcl"))
         return [(source.lower().split("/"), version) for source, version in locked]
 

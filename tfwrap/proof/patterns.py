@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping
 
-from tfwrap.plan.values import Document, Unknown, Value, content, field_at, unwrap, walk
+from tfwrap.plan.values import Document, Value, content, field_at, holds_unknown, unwrap
 from tfwrap.rules.key_types import ElementPattern
 from tfwrap.rules.model import Rule
 from tfwrap.rules.paths import glob_matches
@@ -21,7 +21,7 @@ def names_element(rule: Rule, element: Value) -> bool:
 
 def element_matches(pattern: ElementPattern, element: Value) -> bool:
     """An element with an unknown value in it matches nothing."""
-    if _holds_unknown(element):
+    if holds_unknown(element):
         return False
     if isinstance(pattern, str):
         return not isinstance(unwrap(element), dict) and glob_matches(pattern, match_text(element))
@@ -31,7 +31,7 @@ def element_matches(pattern: ElementPattern, element: Value) -> bool:
 def fields_match(globs: Mapping[str, str], fields: Value) -> bool:
     """Whether the object has each named field, with a known value that fits its glob."""
     return isinstance(fields, dict) and all(
-        (name in fields or value is not None) and not _holds_unknown(value) and glob_matches(glob, match_text(value))
+        (name in fields or value is not None) and not holds_unknown(value) and glob_matches(glob, match_text(value))
         for name, glob in globs.items()
         for value in [field_at(fields, name)]
     )
@@ -47,10 +47,6 @@ def _names_whole(names: Collection[str], element: Value) -> bool:
         for name, value in element.items()
         for inner in [[dotted.removeprefix(f"{name}.") for dotted in names if dotted.startswith(f"{name}.")]]
     )
-
-
-def _holds_unknown(value: Value) -> bool:
-    return any(isinstance(item, Unknown) for item in walk(value))
 
 
 def match_text(value: Value) -> str:

@@ -1,13 +1,16 @@
-"""Which changes `skip_apply` leaves out of an apply."""
+"""What `skip_apply` leaves out of an apply: changes, and the updates that the apply would make to the state."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from tfwrap.address import without_instance_keys
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change
+from tfwrap.planfile import archive
 
 _NO_RESOURCE = re.compile(r"(?:module\.[^.]+\.)*(check|output|var|local|module)\.[^.]+")
 
@@ -57,3 +60,33 @@ def choose_skipped(judgement: Judgement) -> Skipping:
         check_blocks=unchecked["check"],
         has_actions=bool(plan.invocations or plan.deferred),
     )
+
+
+class StateUpdate(NamedTuple):
+    only_values: bool  # This is False if the instance is gone, or if its provider, dependencies or lifecycle change.
+    dependencies: frozenset[str]  # These are resources, without instance keys.
+
+
+def state_updates(stored: dict[str, Any], plan_file: Path) -> dict[str, StateUpdate]:
+    """Return the instances of the `stored` state whose record the plan has altered, by address. Raises PlanError.
+
+    The plan's own copy of the stored state will not do, because it already names the new providers. The values of
+    data sources do not count, since every plan reads them anew.
+    """
+    refreshed, updates = _records(archive.states(plan_file).refreshed), {}
+    for address, old in _records(stored).items():
+        if (new := refreshed.get(address, {})) != old:
+            updates[address] = StateUpdate(new | {"values": old["values"]} == old, (new or old)["dependencies"])
+    return updates
+
+
+def _records(state: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {
+        address: {
+            "provider": instance.get("provider") or resource.get("provider"),
+            "dependencies": frozenset(instance.get("dependencies") or ()),
+            "create_before_destroy": bool(instance.get("create_before_destroy")),
+            "values": instance.get("attributes") if resource["mode"] == "managed" else None,
+        }
+        for address, resource, instance in archive.current_objects(state)
+    }

@@ -10,9 +10,8 @@ from decimal import Decimal
 from typing import Any
 
 from tfwrap.errors import PlanError, printable
+from tfwrap.plan.values import Position
 from tfwrap.planfile.archive import current_objects, marked_path
-
-Position = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

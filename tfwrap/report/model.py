@@ -1,6 +1,7 @@
 """The Report: verdicts, obstacles, totals and the exit code."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -11,8 +12,6 @@ from tfwrap.plan.values import FieldPath, Value
 from tfwrap.plantext.diagnostics import Diagnostic
 from tfwrap.proof.excuses import Cause as Cause
 from tfwrap.proof.excuses import Obstacle as Obstacle
-from tfwrap.report.shifts import Rename as Rename
-from tfwrap.report.shifts import Shift as Shift
 
 SPELLING = "spelling"
 # A rule could still hide what only these keep in view.
@@ -58,6 +57,29 @@ class ListChange:
     @property
     def name(self) -> str:
         return ".".join(self.path)
+
+
+class Shift(NamedTuple):
+    """The instances of one resource or module that only change their index. Each key is written with its brackets."""
+
+    name: str  # the address up to the key
+    addresses: tuple[str, ...]  # all changes that belong to it
+    shifted_from: Mapping[str, str]  # for an address, the other one that holds its planned values today
+    sources: Mapping[str, str]  # the same for keys, also where an object keeps its key
+    removed: Mapping[str, str]  # today's key of each object that really goes, with a value to know it by, or ""
+    added: Mapping[str, str]  # the same for the planned key of each object that is really new
+    edited: Mapping[str, tuple[str, ...]]  # by planned key, the attributes that really change
+    doubtful: tuple[str, ...]  # unknown attributes, and a module's resources that do not just shift along
+    replaces: bool  # whether Terraform replaces any of them
+
+
+class Rename(NamedTuple):
+    """One object that is destroyed under its old address and created under the new one."""
+
+    old: str
+    new: str
+    edited: tuple[str, ...]  # the attributes that change too
+    doubtful: tuple[str, ...]  # those that may, since the configuration leaves them unknown
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

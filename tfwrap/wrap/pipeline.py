@@ -40,7 +40,7 @@ def run_terraform(session: Session, relay: Relay, args: list[str]) -> int:
 
     def meanwhile() -> None:
         session.stale_report.void()
-        _import_analysis()
+        _prepare_analysis(session)
 
     return relay.run(session.terraform, args, meanwhile)
 
@@ -113,12 +113,14 @@ def _forget(session: Session) -> None:
 
 
 @cache
-def _import_analysis() -> None:
+def _prepare_analysis(session: Session) -> None:
     """Called while Terraform runs, when the time costs nothing. A failure comes again under the guard."""
     with suppress(Exception):
         import_module("tfwrap.wrap.analysis")
         import_module("tfwrap.plan.saved")
         import_module("tfwrap.wrap.closing_note")
+        for source, _ in session.workdir.locked_providers:
+            import_module("tfwrap.rules.ruleset").provider_catalog(source[-1])
 
 
 def run_remotely(session: Session) -> int | Handover | None:

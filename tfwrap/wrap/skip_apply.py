@@ -17,9 +17,8 @@ from tfwrap.process.scratch import Scratch
 from tfwrap.render.style import Style, count, listing
 from tfwrap.replan.narrower_plan import FullPlan, NarrowerPlan, plan_narrower
 from tfwrap.replan.side_plan import side_plan
-from tfwrap.replan.skipping import Skipping, choose_skipped
+from tfwrap.replan.skipping import Skipping, choose_skipped, state_updates
 from tfwrap.replan.state_copy import write_variable_file
-from tfwrap.replan.state_updates import state_updates
 from tfwrap.report.model import Item
 from tfwrap.wrap.analysis import Analysis, judge_source
 from tfwrap.wrap.apply_steps import Split
