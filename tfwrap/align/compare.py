@@ -5,7 +5,6 @@ from tfwrap.align.lists import compare_lists
 from tfwrap.align.strings import compare_strings, lines_churn
 from tfwrap.align.tree import Diff, DocumentDiff, Edit, EditKind, Marking, ObjectDiff, SecretDiff, find_lists
 from tfwrap.plan.values import Document, Fields, Origin, Secret, Unknown, Value, is_marked, is_zero, unwrap
-from tfwrap.plan.yaml_text import read_yaml_pair
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Difference, NoValue, Scope, Side, or_null
 from tfwrap.proof.kinds import computed, nulls
@@ -46,6 +45,8 @@ def compare_objects(context: Context, before: Fields, after: Fields, place: Plac
 
 def compare_reformatted(before: str, after: str) -> DocumentDiff | None:
     """Two texts by their structure, if they are YAML that is edited and also laid out anew, without a new comment."""
+    from tfwrap.plan.yaml_text import read_yaml_pair  # The library takes long to load.
+
     comments = [{line.partition("#")[2].strip() for line in text.split("\n")} for text in (before, after)]
     if comments[1] - comments[0] - {""} or not (values := read_yaml_pair(before, after)):
         return None
