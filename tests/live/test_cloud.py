@@ -308,11 +308,32 @@ def test_a_signal_reaches_terraform_once_and_it_offers_to_cancel(cloud, connect,
 
 def test_a_signal_while_the_plan_is_fetched_applies_nothing(cloud, connect):
     project = connect()
-    Recorder(project, 'case "$*" in *"show -json"*) kill -TERM $PPID; exec sleep 60;; esac')
+    Recorder(project, 'case "$*" in *"show -json"*) kill -TERM $PPID; exec sleep 600;; esac')
     with start([TFWRAP, "apply"], project) as running:
         ending = running.finish()
     assert BLOCK in ending.stdout
     assert "Interrupt received" in from_text(ending, QUESTION)
+    assert [made.actions for made in cloud.runs] == [[]]
+
+
+def test_a_signal_after_the_plan_was_fetched_still_reaches_terraform(cloud, connect):
+    project = connect()
+    with start([TFWRAP, "apply"], project) as running:
+        running.expect(PROMPT)
+        running.signal(signal.SIGTERM)
+        ending = running.finish()
+    assert "Interrupt received" in from_text(ending, QUESTION)
+    assert [made.actions for made in cloud.runs] == [[]]
+
+
+def test_a_pipe_that_closes_while_the_plan_is_fetched_approves_nothing(cloud, connect):
+    project = connect()
+    Recorder(project, 'case "$*" in *"show -json"*) touch held; while [ -e held ]; do sleep 0.05; done;; esac')
+    with start([TFWRAP, "apply"], project) as running:
+        wait_until((project.path / "held").exists)
+        running.close_stdout()
+        (project.path / "held").unlink()
+        assert running.finish().status == -signal.SIGPIPE
     assert [made.actions for made in cloud.runs] == [[]]
 
 

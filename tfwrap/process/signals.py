@@ -30,7 +30,7 @@ class Signals:
     def __init__(self) -> None:
         self.received: list[int] = []
         self._undelivered: list[int] = []
-        self._child: subprocess.Popen[bytes] | None = None
+        self._children: list[subprocess.Popen[bytes]] = []
         self._witness: subprocess.Popen[bytes] | None = None
         self._busy = False
         self._raising = False
@@ -57,18 +57,23 @@ class Signals:
 
     @contextmanager
     def forwarding_to(self, child: subprocess.Popen[bytes]) -> Iterator[None]:
-        """The witness starts after the child, so it sees no signal that the child missed."""
-        self._witness, self._child = _start_witness(), child
+        """Blocks may nest: a remote run goes on while a second child fetches its plan."""
+        if not self._children:
+            self._witness = _start_witness()  # It starts after the child, so it sees no signal that the child missed.
+        self._children.append(child)
         try:
+            if self.received and child is not self._children[0]:
+                child.terminate()  # The signal came while this child started, so only the outer one has had it.
             self._deliver()
             yield
         finally:
-            self._child = None
-            _dismiss(self._witness)
+            self._children.remove(child)
+            if self._witness and not self._children:
+                _dismiss(self._witness)
 
-    def kill_child(self) -> None:
-        if self._child:
-            self._child.kill()
+    def kill_children(self) -> None:
+        for child in self._children:
+            child.kill()
 
     @contextmanager
     def raising(self, *, past: bool = True) -> Iterator[None]:
@@ -126,12 +131,13 @@ class Signals:
             return
         self._busy = True
         try:
-            while self._undelivered and self._child and self._witness:
+            while self._undelivered and self._children and self._witness:
                 number = self._undelivered.pop(0)
                 time.sleep(GRACE_SECONDS)
                 witness, self._witness = self._witness, _start_witness()
                 if _dismiss(witness) >= 0:
-                    self._child.send_signal(number)
+                    for child in self._children:
+                        child.send_signal(number)
         finally:
             self._busy = False
 

@@ -53,7 +53,7 @@ def _show_saved_run(session: Session, bookmark: str) -> int:
 class _RemoteRun:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._relay = RunRelay(session.stdout, session.stderr, self._show_midway, session.signals.kill_child)
+        self._relay = RunRelay(session.stdout, session.stderr, self._show_midway, session.signals.kill_children)
         self._shown: Shown | None = None
         self._is_apply = session.invocation.command == "apply"
 
