@@ -1,7 +1,8 @@
 """What may be hidden, stated again by brute force. It shares no code with tfwrap.
 
-It knows every kind and form, and the keys `where`, `match`, `exact`, `from`, `from_match`, `to`, `computed` and
-`zero_is_null`. A form is a table of the strings that mean the same, and a list is tried in every pairing.
+It knows every kind and form, and the keys `where`, `key`, `match`, `exact`, `from`, `from_match`, `to`, `computed`,
+`read_only`, `separator` and `zero_is_null`. A form is a table of the strings that mean the same, and a list is tried in
+every pairing.
 """
 
 import json
@@ -45,6 +46,12 @@ class Place(NamedTuple):
     def list_rules(self):
         return [rule for rule in self.named("reorder", "dropped", "injected") if "to" not in rule]
 
+    def separator(self):
+        return None if self.is_element else next((r["separator"] for r in self.list_rules() if "separator" in r), None)
+
+    def is_listed(self, key):
+        return any(self.path in rule.get(key, ()) for rule in self.rules)
+
     def field(self, name):
         return self._replace(path=f"{self.path}.{name}".lstrip("."), is_element=False)
 
@@ -81,7 +88,7 @@ def _ways(old, new, place):
     old, new = (value.value if isinstance(value, Marked) else value for value in (old, new))
     if new is UNKNOWN:
         yield from [{"computed"}] * bool(place.named("computed"))
-        yield from [set()] * any(place.path in rule.get("computed", ()) for rule in place.rules)
+        yield from [set()] * (place.is_listed("computed") or place.is_listed("read_only"))
     elif repr(old) == repr(new):
         yield set()
     else:
@@ -98,6 +105,8 @@ def _ways_inside(old, new, place):
         yield from _all_of(parts, {"injected"} if gone else set())
     elif isinstance(old, list) and isinstance(new, list):
         yield from _ways_of_list(old, new, place)
+    elif isinstance(old, str) and isinstance(new, str) and (separator := place.separator()):
+        yield from _ways_of_list(old.split(separator), new.split(separator), place)
     elif place.path == "doc" and any(rule["attribute"] in ("doc", "doc.list") for rule in place.rules):
         yield from _ways(json.loads(old), json.loads(new), place._replace(covering=(), in_document=True))
 
@@ -113,7 +122,10 @@ def _ways_of_list(old, new, place):
         yield from in_order
         return
     inside = inside._replace(compares_marks=place.compares_marks and Counter(_marks(old)) != Counter(_marks(new)))
+    new = [_without_stale(old[at], item, place) if at < len(old) else item for at, item in enumerate(new)]
     for pairs in _pairings(len(old), len(new)) if covering else ():
+        if any(_swaps_namesakes(old, pairs, rule["key"]) for rule in covering if "key" in rule):
+            continue
         gone = [item for i, item in enumerate(old) if i not in dict(pairs)]
         added = [item for j, item in enumerate(new) if j not in dict(pairs).values()]
         unpaired = [*(("injected", item) for item in gone), *(("dropped", item) for item in added)]
@@ -123,6 +135,23 @@ def _ways_of_list(old, new, place):
             continue  # That element has only moved.
         if unpaired or place.named("reorder"):
             yield from paired(pairs, {kind for kind, _ in unpaired} or {"reorder"}, inside)
+
+
+def _without_stale(old, new, place):
+    """A read-only field that still holds the value of its index says nothing about its element."""
+    if not isinstance(old, dict) or not isinstance(new, dict):
+        return new
+    stale = (name for name in new if place.field(name).is_listed("read_only") and _is(old.get(name), new[name]))
+    return new | dict.fromkeys(stale, UNKNOWN)
+
+
+def _swaps_namesakes(old, pairs, key):
+    before, after = ([old[i] for i, _ in order] for order in (pairs, sorted(pairs, key=lambda pair: pair[1])))
+
+    def with_key_of(one, elements):
+        return [other for other in elements if all((other[name] or None) == (one[name] or None) for name in key)]
+
+    return any(with_key_of(one, before) != with_key_of(one, after) for one in before)
 
 
 def _pairings(olds, news):

@@ -219,3 +219,52 @@ def test_the_proof_agrees_with_the_oracle_on_every_kind(seed):
             shown += not noise
     assert seen.keys() == {*KINDS, *FORMS} - {"spelling"}
     assert shown > 1000
+
+
+def update_of_shaped_lists(dice):
+    """Blocks with namesakes and a serial number of the provider's, beside a list that is joined into a string."""
+    blocks = [
+        {"name": dice.choice(["p", "q", "r", ""]), "v": dice.choice("xy"), "serial": f"s{at}"}
+        for at in range(dice.randint(2, 4))
+    ]
+    parts = dice.choices(["web", "api", "db", "", "a;b"], k=dice.randint(1, 3))
+    before, moved = {"a": blocks, "csv": ",".join(parts)}, copy.deepcopy(blocks)
+    for choice in sorted(dice.sample(range(10), dice.randint(1, 3))):
+        match choice:
+            case 0 | 1 | 2:
+                dice.shuffle(moved)
+            case 3 | 4:
+                field = dice.choice(["serial", "serial", "v"])
+                moved = [new | {field: old[field]} for old, new in zip(blocks, moved, strict=True)]
+            case 5:
+                dice.choice(moved)[dice.choice(["serial", "v"])] = dice.choice(["other", UNKNOWN])
+            case 6 | 7:
+                dice.shuffle(parts)
+            case 8:
+                parts.append(dice.choice([*parts, "web:1"]))
+            case _:
+                parts = [part.replace("a;b", "b;a") for part in parts if part != "web"]
+    return before, {"a": moved, "csv": ",".join(parts)}, []
+
+
+def rules_for_shaped_lists(dice):
+    keys = dice.choice([{}, {"key": ["name"]}, {"key": ["name", "v"]}]) | dice.choice([{}, {"read_only": ["a.serial"]}])
+    separator = dice.choice([{}, {"separator": ","}, {"separator": ","}, {"separator": ";"}])
+    kinds = [{}, {"kind": "dropped", "match": ["web*"]}, {"kind": "injected", "match": ["web*"]}]
+    return [rule("a", **keys), *(rule("csv", **kind, **separator) for kind in kinds if dice.random() < 0.6)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_the_proof_agrees_with_the_oracle_on_keys_stale_fields_and_joined_lists(seed):
+    dice, decisive = random.Random(seed), Counter()
+    for _ in range(40):
+        rules = rules_for_shaped_lists(dice)
+        resources = {f"demo_thing.r{number}": update_of_shaped_lists(dice) for number in range(40)}
+        hidden = hidden_by_proof(resources, rules)
+        for address, (before, after, _) in resources.items():
+            assert (address in hidden) == bool(oracle.noise_in(before, after, rules)), (before, after, rules)
+        for key in ("key", "read_only", "separator"):
+            without = [{name: value for name, value in table.items() if name != key} for table in rules]
+            decisive[key] += len(hidden ^ hidden_by_proof(resources, without))
+    assert min(decisive.values()) > 10
