@@ -339,6 +339,7 @@ def test_every_other_user_of_the_list_is_found(text, files):
         "main.tf:4 t.x provisioner",
         "main.tf:7 provider.t host",
         "main.tf:10 t.each note",
+        "main.tf:13 t.downstream note",
         "main.tf:15 output.o value",
     ]
 

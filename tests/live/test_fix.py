@@ -222,6 +222,38 @@ def test_another_use_of_the_list_stops_the_edit(make_project, user, later, reaso
     assert contents(project) == before
 
 
+READS = """
+data "demo_document" "first" { note = "${local.hosts[0]}%s" }
+data "demo_document" "second" { note = data.demo_document.first.json }
+"""
+
+
+@pytest.mark.parametrize(
+    ("between", "value"),
+    [
+        (READS % "", "data.demo_document.second.json"),
+        (READS % "${sort(terraform_data.api.output)[0]}", "data.demo_document.second.json"),
+        ("", "terraform_data.api.input[0]"),
+    ],
+    ids=["data sources", "data sources that the reorder defers", "the reordered attribute"],
+)
+def test_an_unknown_value_that_takes_the_list_at_second_hand_stops_the_edit(provider, make_project, between, value):
+    user = f'resource "terraform_data" "p" {{ input = "${{{value}}}${{terraform_data.new.id}}" }}'
+    project = sorted_by_the_api(make_project, "", NEW + between + user)
+    before = contents(project)
+    assert "main.tf:1: the same text also sets terraform_data.p, to a value" in fix(project, "--yes", status=1)
+    assert contents(project) == before
+
+
+def test_a_data_source_that_takes_the_list_in_any_order_does_not_stop_the_edit(provider, make_project):
+    users = """
+        data "demo_document" "sorted" { items = sort(local.hosts) }
+        resource "terraform_data" "p" { input = data.demo_document.sorted.json }
+    """
+    project = sorted_by_the_api(make_project, users)
+    assert fix(project, "--yes").endswith("The plan now has no changes.\n")
+
+
 def test_a_use_that_no_plan_evaluates_is_named_and_a_targeted_plan_is_refused(make_project):
     user = 'resource "terraform_data" "p" {\ninput = local.hosts[0]\nlifecycle { ignore_changes = [input] }\n}'
     project = sorted_by_the_api(make_project, user)

@@ -110,7 +110,7 @@ def arrange(
     ]
     groups += [([*group], {literal: group[0].text}) for literal, group in spellings.items()]
     try:
-        users = users_of(root, [literal for _, orders in groups for literal in orders]) if groups else {}
+        users = users_of(root, [literal for _, orders in groups for literal in orders], [*located]) if groups else {}
     except SourceError as error:
         reason = f"{error.reason}, which may use it too"
         return [], [*refusals, *(Refusal(one, reason, located[one].place) for group, _ in groups for one in group)]
