@@ -320,6 +320,13 @@ output "o" { value = module.m.o }
 """
 
 
+def test_a_provider_passes_the_list_on_to_whoever_reads_a_data_source():
+    uses = 'provider "t" { host = local.l[0] }\ndata "t" "d" {}\noutput "o" { value = data.t.d.host }\n'
+    write({"main.tf": f'locals {{ l = {DECOY} }}\nresource "t" "x" {{ items = local.l }}\n{uses}'})
+    (edit,), _ = arranged(SWAP)
+    assert [user.address for user in edit.other_users] == ["provider.t", "output.o"]
+
+
 @pytest.mark.parametrize(
     ("text", "files"),
     [

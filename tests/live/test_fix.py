@@ -210,8 +210,26 @@ def sorted_by_the_api(make_project, user, later=""):
             'resource "terraform_data" "p" { input = terraform_data.api.input }',
             "the edit would also change terraform_data.p",
         ),
+        (
+            'resource "terraform_data" "p" { input = "a" }',
+            'resource "terraform_data" "p" { input = local.hosts[0] }',
+            "the edit would also undo the change to terraform_data.p",
+        ),
+        (
+            'resource "terraform_data" "p" { triggers_replace = "a" }',
+            'resource "terraform_data" "p" { triggers_replace = local.hosts[0] }',
+            "the edit would also undo the change to terraform_data.p",
+        ),
+        (
+            "",
+            'resource "terraform_data" "p" { count = local.hosts[0] == "c" ? 1 : 0 }',
+            "the edit would also undo the change to terraform_data.p[0]",
+        ),
     ],
-    ids=["unknown at first", "unknown in both plans", "an unknown output", "a check", "a copy"],
+    ids=[
+        *["unknown at first", "unknown in both plans", "an unknown output", "a check", "a copy"],
+        *["a lost update", "a lost replacement", "a lost create"],
+    ],
 )
 def test_another_use_of_the_list_stops_the_edit(make_project, user, later, reason):
     project = sorted_by_the_api(make_project, user, later)
@@ -233,9 +251,10 @@ data "demo_document" "second" { note = data.demo_document.first.json }
     [
         (READS % "", "data.demo_document.second.json"),
         (READS % "${sort(terraform_data.api.output)[0]}", "data.demo_document.second.json"),
+        ('data "demo_document" "d" { for_each = toset([local.hosts[0]]) }\n', "keys(data.demo_document.d)[0]"),
         ("", "terraform_data.api.input[0]"),
     ],
-    ids=["data sources", "data sources that the reorder defers", "the reordered attribute"],
+    ids=["data sources", "data sources that the reorder defers", "a data source's keys", "the reordered attribute"],
 )
 def test_an_unknown_value_that_takes_the_list_at_second_hand_stops_the_edit(provider, make_project, between, value):
     user = f'resource "terraform_data" "p" {{ input = "${{{value}}}${{terraform_data.new.id}}" }}'
@@ -243,6 +262,32 @@ def test_an_unknown_value_that_takes_the_list_at_second_hand_stops_the_edit(prov
     before = contents(project)
     assert "main.tf:1: the same text also sets terraform_data.p, to a value" in fix(project, "--yes", status=1)
     assert contents(project) == before
+
+
+def test_an_unknown_value_in_a_moving_element_stops_the_edit_and_a_new_element_does_not(provider, make_project):
+    text = """
+        resource "demo_sorted" "x" {{
+          dynamic "env" {{
+            for_each = {}
+            content {{
+              name  = env.value
+              value = {}
+            }}
+          }}
+        }}
+    """
+    project = applied(make_project, {"main.tf": text.format(BA, '"old"')})
+    project.write("main.tf", NEW + text.format(BA, '"${env.key}${terraform_data.new.id}"'))
+    assert "also sets demo_sorted.x, to a value not yet known" in fix(project, "--yes", status=1)
+    project.write("main.tf", NEW + text.format('["c", "b", "a"]', 'env.value == "c" ? terraform_data.new.id : "old"'))
+    assert "Fixed demo_sorted.x: env\n" in fix(project, "--yes")
+
+
+def test_a_respelt_element_of_a_list_is_no_lost_change(make_project):
+    text = 'resource "terraform_data" "x" {{ input = ["web", {}] }}'
+    project = applied(make_project, {"main.tf": text.format('"3600"')})
+    project.write("main.tf", text.format('"1h"'))
+    assert fix(project, "--yes").endswith("The plan now has no changes.\n")
 
 
 def test_a_data_source_that_takes_the_list_in_any_order_does_not_stop_the_edit(provider, make_project):
@@ -403,15 +448,16 @@ def test_a_policy_that_a_spelling_rule_hides_is_fixed_from_another_folder(provid
     assert (project.path / "main.tf").read_text() == text.format(AB)
 
 
-def test_a_shift_stays_if_ending_it_would_undo_another_change(provider, make_project):
+@pytest.mark.parametrize("first", ["local.names[0]", "demo_thing.each[0].note"])
+def test_a_shift_stays_if_ending_it_would_undo_another_change(provider, make_project, first):
     text = """
         locals {{ names = {} }}
         resource "demo_thing" "each" {{
           count = length(local.names)
           note  = local.names[count.index]
         }}
-        resource "demo_thing" "leader" {{ note = local.names[0] }}
-    """
+        resource "demo_thing" "leader" {{ note = FIRST }}
+    """.replace("FIRST", first)
     project = applied(make_project, {"main.tf": text.format('["a", "b", "c"]')})
     project.write("main.tf", text.format('["b", "c", "a"]'))
     before = contents(project)

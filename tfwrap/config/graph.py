@@ -70,7 +70,8 @@ class Graph:
             places = {inner.sets: inner.place for inner in reversed(block.body.blocks)}
             if block.type not in ("locals", "variable", "module") and not (block.type == "output" and calls):
                 places |= {name: value.place for name, value in block.body.attributes.items()}
-            for name in places.keys() - {"count", "for_each", "depends_on"}:
+            # A plan shows which instances of a resource come and go, but not those of a data source.
+            for name in places.keys() - {"depends_on", *("count", "for_each") * (block.type != "data")}:
                 behind: Collection[Node] = [Node((), WATCHED, str(at)) for at in range(len(self._watched))]
                 with suppress(SourceError):  # An expression that cannot be read may use any of them.
                     behind = self._behind(self.references(calls, written_in(block.body, [name]), block), len(calls))

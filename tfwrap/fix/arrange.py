@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,7 +15,7 @@ from tfwrap.fix.permute import Orders
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.targets import Mismatch, Target
 from tfwrap.fix.terms import Sorted
-from tfwrap.fix.users import Users, users_of
+from tfwrap.fix.users import Users, Uses
 
 Pairs = set[tuple[int, int]]
 """Slots of one literal, the first of which must come before the second."""
@@ -29,6 +29,7 @@ class TextEdit:
     targets: list[Target]
     orders: Orders
     users: Users
+    readers: Users  # the users, and whoever reads their arguments
 
     @property
     def other_users(self) -> Users:
@@ -36,7 +37,7 @@ class TextEdit:
         own = {(without_instance_keys(target.address), target.position[:1]) for target in self.targets}
         return {
             user: place
-            for user, place in self.users.items()
+            for user, place in self.readers.items()
             if not any(is_within(user.address, name) and field in ((), (user.attribute,)) for name, field in own)
         }
 
@@ -109,12 +110,17 @@ def arrange(
         for group in _groups(needs)
     ]
     groups += [([*group], {literal: group[0].text}) for literal, group in spellings.items()]
+    if not groups:
+        return [], refusals
     try:
-        users = users_of(root, [literal for _, orders in groups for literal in orders], [*located]) if groups else {}
+        uses = Uses(root, [literal for _, orders in groups for literal in orders])
     except SourceError as error:
         reason = f"{error.reason}, which may use it too"
         return [], [*refusals, *(Refusal(one, reason, located[one].place) for group, _ in groups for one in group)]
-    edits = [TextEdit(group, orders, dict(ChainMap(*(users[moved] for moved in orders)))) for group, orders in groups]
+    edits = [
+        TextEdit(group, orders, uses.users(orders), uses.users(orders, through_resources=True))
+        for group, orders in groups
+    ]
     return edits, refusals
 
 

@@ -90,23 +90,34 @@ class Outlook:
                 edits.setdefault(steps_of(change.address)[depth][1], set()).update(names)
         return edits == {shift.sources[key]: set(names) for key, names in shift.edited.items()}
 
-    def unknown_in(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
+    def unknown_in(self, first: Outlook, users: Collection[Node], settled: Collection[str]) -> list[str]:
         """The addresses at which one of the `users` still changes, to a value that one of the plans does not know.
 
-        What lies in the `ended` spots does not count.
+        Neither the `settled` addresses count, nor an element that is added to a reordered list.
         """
         unknown = self._unknown_spots() | first._unknown_spots()
-        return list(dict.fromkeys(str(spot[0]) for spot in self._spots_of(users, ended) if lies_in(spot, unknown)))
+        free = {*((address,) for address in settled), *((*spot, _ADDED) for spot in first.targets.values())}
+        return list(dict.fromkeys(str(spot[0]) for spot in self._spots_of(users, free) if lies_in(spot, unknown)))
 
-    def lost_since(self, first: Outlook, users: Collection[Node], ended: Collection[Effect]) -> list[str]:
-        """The addresses at which `first` gives one of the `users` a known new value, and this plan no longer does."""
-        lost = ((spot, first.effects[spot]) for spot in first._spots_of(users, ended) if spot not in self.effects)
-        known = (spot for spot, values in lost if values[0] is not None and not holds_unknown(values))
-        return list(dict.fromkeys(str(spot[0]) for spot in known))
+    def lost_since(self, first: Outlook, users: Collection[Node], settled: Collection[str]) -> list[str]:
+        """The addresses at which this plan lacks a change of `first` that may have been meant.
 
-    def _spots_of(self, users: Collection[Node], ended: Collection[Effect]) -> Iterator[Effect]:
+        That is any create or destroy, and a new value for one of the `users`. Noise and the `settled` do not count.
+        """
+        free: set[Effect] = {(address,) for address in settled}
+        for target, spot in first.targets.items():
+            if isinstance(target, Reorder):
+                free.add(spot)
+            elif isinstance(target, Mismatch) and target.is_spelling:  # A respelt element of a list counts as added.
+                free |= {spot[:-1], (*spot[:-2], _ADDED)}
+        meant = [spot for spot in first.effects if spot[1:] in (("[create]",), ("[delete]",)) and spot[:1] not in free]
+        for spot in first._spots_of(users, free):
+            meant += [spot] * (first.effects[spot][0] is not None and not holds_unknown(first.effects[spot]))
+        return list(dict.fromkeys(str(spot[0]) for spot in meant if spot not in self.effects))
+
+    def _spots_of(self, users: Collection[Node], free: Collection[Effect]) -> Iterator[Effect]:
         arguments = {(user.address, "" if user.name.startswith("output.") else user.attribute) for user in users}
-        for spot in (spot for spot in self.effects if len(spot) > 1 and not lies_in(spot, ended)):
+        for spot in (spot for spot in self.effects if len(spot) > 1 and not lies_in(spot, free)):
             resource = without_instance_keys(str(spot[0]))
             if (resource, spot[1]) in arguments or (resource, "") in arguments:
                 yield spot

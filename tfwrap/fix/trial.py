@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from tfwrap.config.graph import Node
 from tfwrap.config.source import Location, SourceError
 from tfwrap.errors import PlanError
 from tfwrap.fix.arrange import Refusal, TextEdit, orders_of, sources
@@ -88,16 +89,26 @@ class Trial:
         new = [address for address in second.new_since(self._first) if address not in settled]
         if new := [address for address in new if self._may_follow(address, written, second)]:
             return self._halve(batch, f"the edit would also change {listing(new, most=3)}")
-        ended = {self._first.targets[target] for edit in written for target in edit.targets}
-        ended |= {(address,) for address in settled}
-        if unknown := second.unknown_in(self._first, [user for edit in written for user in edit.users], ended):
-            return self._halve(batch, f"the same text also sets {listing(unknown, most=3)}, to a value not yet known")
-        # Whatever picks an element by its index would lose a change that may have been meant.
-        users = [user for edit in written if not set(shifts).isdisjoint(edit.targets) for user in edit.users]
-        if lost := second.lost_since(self._first, users, ended):
-            return self._halve(batch, f"the edit would also undo the change to {listing(lost, most=3)}")
+        if reason := self._effect_on_users(written, second, settled):
+            return self._halve(batch, reason)
         self.kept, self._last = written, second
         return []
+
+    def _effect_on_users(self, edits: list[TextEdit], second: Outlook, settled: set[str]) -> str | None:
+        """What the edits may do to other users of the text, though the plan shows nothing new."""
+        compared: list[Node] = []
+        keeping: list[Node] = []
+        for edit in edits:
+            # A reader of a reordered list may lose a change, which was the noise's doing. A reader of shifted instances
+            # may stay unknown, as it is once an instance is added.
+            is_shift = any(isinstance(target, Instances) for target in edit.targets)
+            compared += edit.users if is_shift else edit.readers
+            keeping += edit.readers if is_shift else edit.users
+        if unknown := second.unknown_in(self._first, compared, settled):
+            return f"the same text also sets {listing(unknown, most=3)}, to a value not yet known"
+        if lost := second.lost_since(self._first, keeping, settled):
+            return f"the edit would also undo the change to {listing(lost, most=3)}"
+        return None
 
     def _halve(self, batch: list[TextEdit], reason: str) -> list[list[TextEdit]]:
         if len(batch) > 1:
