@@ -246,7 +246,9 @@ class Module:
         way = self.dice.choice(["local", "outside", "default"])
         if way == "outside" and self.parent:
             return self.argument(self.parent.placed(slot, indirect))
-        if way == "local" or SECRET in literal(slot.value):
+        # A variable's value cannot name the secret, which a lookalike's edit may bring in.
+        later = [edit() for edit in slot.edits.values()] if slot.group == "lookalike" else []
+        if way == "local" or SECRET in literal([slot.value, *later]):
             return self.local(self.placed(slot, indirect / 2))
         name, value = self.name("variable"), self.program.mark(slot, literal)
         if way == "outside":
