@@ -69,11 +69,22 @@ def without_instance_keys(address: str) -> str:
     return re.sub(INSTANCE_KEY, "", address) if "[" in address else address
 
 
+def split_module(address: str) -> tuple[tuple[str, ...], str]:
+    """The names of the module calls that lead to an object, and its address in the last module. Keys are left out."""
+    names, depth = [name for name, _ in steps_of(address)], 0
+    while len(names) > depth + 2 and names[depth] == "module":
+        depth += 2
+    return tuple(names[1:depth:2]), ".".join(names[depth:])
+
+
+def keys_in(address: str) -> Iterator[tuple[str, str, str]]:
+    """For each instance key, outermost first: the address before it, the key, and the rest."""
+    return ((address[: key.start()], key[0], address[key.end() :]) for key in re.finditer(INSTANCE_KEY, address))
+
+
 def positions_in(address: str) -> Iterator[tuple[str, str, str]]:
-    """For each key that is an index, or a string that ends in one: the address before it, the key, and the rest."""
-    for key in re.finditer(INSTANCE_KEY, address):
-        if re.search(r'\d"?\]\Z', key[0]):
-            yield address[: key.start()], key[0], address[key.end() :]
+    """As `keys_in`, for the keys that are an index, or a string that ends in one."""
+    return (split for split in keys_in(address) if re.search(r'\d"?\]\Z', split[1]))
 
 
 def with_index(key: str, index: int) -> str:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from tfwrap.address import without_instance_keys
+from tfwrap.address import split_module, without_instance_keys
 from tfwrap.errors import PlanError
 from tfwrap.plan.configuration import EVERY_FIELD, Argument, Arguments, Inputs, Use
 from tfwrap.plan.json_text import Object, listed, optional, required
@@ -37,8 +36,8 @@ class JsonConfiguration:
         if (key := (address, None if recorded is None else tuple(recorded))) not in self._inputs:
             direct = self._references(address) or ()
             found, complete = self._walk(address) if recorded is None else ({*recorded, *direct}, True)
-            module = _module_of(address)
-            uses = {o: Use(EVERY_FIELD, module.count("module.") * (_module_of(o) == module)) for o in sorted(found)}
+            calls = split_module(address)[0]
+            uses = {other: Use(EVERY_FIELD, len(calls) * (split_module(other)[0] == calls)) for other in sorted(found)}
             self._inputs[key] = Inputs(uses, complete=complete)
         return self._inputs[key]
 
@@ -114,11 +113,7 @@ def state_resources(raw: Object) -> Iterator[Object]:
 
 
 def _is_data(address: str) -> bool:
-    return address.removeprefix(_module_of(address)).startswith("data.")
-
-
-def _module_of(address: str) -> str:
-    return "".join(re.findall(r"^(?:module\.[^.]+\.)*", address))
+    return split_module(address)[1].startswith("data.")
 
 
 def _body(raw: Object, depth: int = 0) -> Arguments:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from tfwrap.address import steps_of, without_instance_keys
+from tfwrap.address import split_module, without_instance_keys
 from tfwrap.config.graph import CLOCK, FILES, Graph, Node
 from tfwrap.config.modules import Module, files_of_module
 from tfwrap.config.source import Source, SourceError
@@ -30,7 +30,7 @@ class SourceConfiguration:
 
     def _body(self, address: str) -> Arguments | None:
         with suppress(SourceError, RecursionError):
-            return _arguments(self._graph.block(_node(address)).body)
+            return _arguments(self._graph.block(Node(*split_module(address))).body)
         return self._fallback().body(address)
 
     def inputs(self, instance: str, fields: frozenset[str] | None = None) -> Inputs:
@@ -48,7 +48,7 @@ class SourceConfiguration:
 
     def _read_inputs(self, address: str, fields: frozenset[str] | None) -> Inputs | None:
         try:
-            feeding = self._graph.feeding(_node(address), fields)
+            feeding = self._graph.feeding(Node(*split_module(address)), fields)
         except (SourceError, RecursionError):
             return None
         uses: dict[str, Use] = {}
@@ -66,13 +66,6 @@ def _read_module(sources: Mapping[str, Mapping[str, bytes]], key: str) -> Module
     # A plan holds only the files that its binary has read, so a .tofu file in it counts.
     files = [Source(name, None, sources[key][name]) for name in files_of_module(sources[key], is_tofu=True)]
     return Module.of(key, Path(), {file: parse_file(file, is_json=file.name.endswith(".json")) for file in files})
-
-
-def _node(address: str) -> Node:
-    names, depth = [name for name, _ in steps_of(address)], 0
-    while names[2 * depth] == "module" and len(names) > 2 * depth + 2:
-        depth += 1
-    return Node(tuple(names[1 : 2 * depth : 2]), ".".join(names[2 * depth :]))
 
 
 def _arguments(body: Body) -> Arguments:

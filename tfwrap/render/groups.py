@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from tfwrap.address import INSTANCE_KEY
+from tfwrap.address import INSTANCE_KEY, keys_in
 from tfwrap.errors import printable
 from tfwrap.plantext import COLOUR
 from tfwrap.render.blocks import Blocks, Drawing
@@ -64,7 +64,7 @@ class Group:
     def names(self) -> list[str]:
         """Every address. Many that differ in one key are written as one, with the keys or their ranges in brackets."""
         addresses = [printable(item.full_address) for item in self.items]
-        splits = [[(a[: k.start()], a[k.end() :], k[0][1:-1]) for k in re.finditer(INSTANCE_KEY, a)] for a in addresses]
+        splits = [[(start, end, key[1:-1]) for start, key, end in keys_in(address)] for address in addresses]
         uses = Counter(split[:2] for found in splits for split in found)
         shared: dict[tuple[str, str], list[str]] = {}
         for address, found in zip(addresses, splits, strict=True):

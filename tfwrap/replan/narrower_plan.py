@@ -1,11 +1,10 @@
 """The plan that `skip_apply` applies in place of the full one."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from tfwrap.address import INSTANCE_KEY
+from tfwrap.address import keys_in
 from tfwrap.errors import PlanError, printable
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.saved import read_saved_plan
@@ -102,10 +101,5 @@ def fitting(addresses: Iterable[str], others: Iterable[str]) -> list[str]:
     exact = list(dict.fromkeys(addresses))
     if sum(map(len, exact)) <= MOST_BYTES:
         return exact
-    taken = {wider for other in others for wider in _around(other)}
-    return list(dict.fromkeys(next((wider for wider in _around(one) if wider not in taken), one) for one in exact))
-
-
-def _around(address: str) -> Iterator[str]:
-    """The address up to each of its instance keys, widest first."""
-    return (address[: key.start()] for key in re.finditer(INSTANCE_KEY, address))
+    taken = {wider for other in others for wider, *_ in keys_in(other)}
+    return list(dict.fromkeys(next((wider for wider, *_ in keys_in(one) if wider not in taken), one) for one in exact))

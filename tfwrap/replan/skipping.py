@@ -1,24 +1,21 @@
 """What `skip_apply` leaves out of an apply: changes, and the updates that the apply would make to the state."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfwrap.address import without_instance_keys
+from tfwrap.address import split_module
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change
 from tfwrap.planfile import archive
 
-_NO_RESOURCE = re.compile(r"(?:module\.[^.]+\.)*(check|output|var|local|module)\.[^.]+")
-
 
 def address_kind(address: str) -> str:
     """The word that marks the address, such as `output` or `var`; `resource` for a resource or a data source."""
-    other = _NO_RESOURCE.fullmatch(without_instance_keys(address))
-    return other[1] if other else "resource"
+    word = split_module(address)[1].partition(".")[0]
+    return word if word in ("check", "output", "var", "local", "module") else "resource"
 
 
 @dataclass(frozen=True)
