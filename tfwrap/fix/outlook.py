@@ -153,7 +153,7 @@ def outlook_of(plan: Plan, text: str, rules: RuleSet, asked: str | None = None) 
     for address in (*plan.invocations, *plan.deferred):
         found.add((address,))
     for change in (*plan.changes, *plan.outputs):
-        address = change.resource if change.is_output else change.address
+        address = change.full_address
         finding = _with_policies_as_written(plan, judgement.findings[change])
         found.add((address, f"[{change.action}]"))
         if change.action == "replace":  # An update in its place is nothing new.

@@ -24,16 +24,7 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
     excuses = outcome.hidden.get(change)
     is_new = change.action in ("create", "read") and not change.is_output
     item = Item(
-        address=change.address,
-        steps=change.steps,
-        action=change.action,
-        mode=change.mode,
-        type=change.type,
-        name=change.name,
-        deposed=change.deposed,
-        moved_from=change.moved_from,
-        imported=change.imported,
-        tainted=change.tainted,
+        **change.header_fields(),
         forced_by=tuple(dict.fromkeys(filter(None, change.replace_paths))),
         verdict=finding.verdict,
         diff=redact(diff, plan.secrets) if diff and (change.values.has_marks or plan.secrets) else diff,

@@ -8,44 +8,27 @@ from functools import cached_property
 from typing import Any
 
 from tfwrap.address import InstanceKey, parse_address, without_instance_keys
+from tfwrap.header import Header
 from tfwrap.plan.changed_values import ChangedValues
 from tfwrap.plan.configuration import Configuration, paths_set_in
 from tfwrap.plan.secrets import SecretTexts
 from tfwrap.plan.values import FieldPath, Value, from_json
 
-_REPLACEMENTS = (("delete", "create"), ("create", "delete"))
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Change:
-    """A pending change to a resource, a resource's drift, or a change to an output.
+class Change(Header):
+    """A pending change to a resource, a resource's drift, or a change to an output, whose one attribute is its name."""
 
-    An output has the mode "output", its name as its address, and one attribute of that name.
-    """
-
-    address: str
-    steps: tuple[str, ...]  # Terraform's actions, such as ("delete", "create")
     read_values: Callable[[], ChangedValues] = field(repr=False)
     read_whole: Callable[[], ChangedValues] = field(repr=False)  # the same with the attributes that do not change
     unknown_fields: frozenset[str] = frozenset()  # the attributes that hold an unknown value; "" stands for any
-    mode: str = "managed"
     module: str = ""  # the module instance's address
-    type: str = ""
-    name: str = ""
     provider: str = ""
-    deposed: str | None = None
-    moved_from: str | None = None
-    imported: bool = False
-    tainted: bool = False
     identity_changes: bool = False
     triggers_action: bool = False
     replace_paths: tuple[FieldPath, ...] = ()
     is_drift: bool = False
     is_excerpt: bool = False  # drift with differences left out of a list, of which Terraform may print more
-
-    @property
-    def action(self) -> str:
-        return "replace" if self.steps in _REPLACEMENTS else "-".join(self.steps)
 
     @property
     def has_unknowns(self) -> bool:
@@ -60,20 +43,6 @@ class Change:
     @property
     def has_both_sides(self) -> bool:
         return self.action in ("update", "replace")
-
-    @property
-    def is_output(self) -> bool:
-        return self.mode == "output"
-
-    @property
-    def full_address(self) -> str:
-        """The address, with `output.` before an output's name."""
-        return f"output.{self.address}" if self.is_output else self.address
-
-    @property
-    def key(self) -> tuple[str, str, str | None]:
-        """Tells the change from all others in its plan, and finds it in another plan."""
-        return self.mode, self.address, self.deposed
 
     @cached_property
     def resource(self) -> str:

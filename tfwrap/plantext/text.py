@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import Protocol
 
 from tfwrap.address import INSTANCE_KEY
+from tfwrap.header import Header
 from tfwrap.plantext import COLOUR
 
 # What an editor or a log adds to a line. A heredoc's empty line keeps its indent, which tells it from a blank one.
@@ -59,22 +59,7 @@ class TextBlock(Section):
         return _MARKUP.sub("", self.address), self.deposed
 
 
-class Subject(Protocol):
-    """A change, as far as the header of its block names it."""
-
-    @property
-    def address(self) -> str: ...
-    @property
-    def action(self) -> str: ...
-    @property
-    def deposed(self) -> str | None: ...
-    @property
-    def moved_from(self) -> str | None: ...
-    @property
-    def imported(self) -> bool: ...
-
-
-def block_key(change: Subject) -> tuple[str, str | None]:
+def block_key(change: Header) -> tuple[str, str | None]:
     """The `key` of the change's block."""
     bare_move = change.action == "no-op" and not change.imported
     return _MARKUP.sub("", (bare_move and change.moved_from) or change.address), change.deposed

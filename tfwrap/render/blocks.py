@@ -59,7 +59,7 @@ class Blocks:
     def lines(self, drawing: Drawing) -> list[str]:
         """Without their line ends, and without the blank line that follows a block."""
         lines = apply_patches(self._text.lines if self._text else [], drawing.patches, drawing.start, drawing.end)
-        margin = "" if drawing.item.mode == "output" else "    "  # A header's address is no secret.
+        margin = "" if drawing.item.is_output else "    "  # A header's address is no secret.
         return [(self._scrubbed(line) if line.startswith(margin) else line).removesuffix("\n") for line in lines]
 
     def _resources(self, items: list[Item], part: Part) -> Iterator[Drawing]:

@@ -84,7 +84,7 @@ class Group:
         if size > 1:
             names = ", ".join(self.names())
             who = f"{size} resources: " + (names if len(names) < BRIEF_WIDTH - 30 else f"{who} and {size - 1} more")
-        fields = item.diff.fields if item.diff and item.mode != "output" else {}
+        fields = item.diff.fields if item.diff and not item.is_output else {}
         changed = sorted(name for name, diff in fields.items() if is_visible(diff) and not is_computed(diff))
         forcing = list(dict.fromkeys(path[0] for path in item.forced_by))
         reasons = (_REASON.fullmatch(COLOUR.sub("", line)) for line in takewhile(_is_remark, self.drawn(PLAIN)))
@@ -125,7 +125,7 @@ def change_list(groups: list[Group], style: Style) -> list[str]:
 def _key(item: Item, lines: list[str]) -> object:
     """Equal only for changes that are known to be the same. None for one that must stand alone."""
     above, phrase, remarks, body = _parts(item, lines)
-    if item.mode == "output" or item.imported or not phrase or not body:
+    if item.is_output or item.imported or not phrase or not body:
         return None
     alike = item.steps, item.may_be_noise, item.only_noise, item.follows_from, phrase, *above, *_for_any_key(remarks)
     if item.action == "delete":

@@ -87,7 +87,7 @@ def _findings(item: Item) -> list[str]:
     """One line, unless a reorder or a known bug would not be named on it. Lesser noise shows in the drawing."""
     if item.verdict is Verdict.REORDER:
         reordered = [found.path for found in item.lists if found.moved]
-        return ["only order differs" if item.mode == "output" else _naming("only order differs, in", reordered)]
+        return ["only order differs" if item.is_output else _naming("only order differs, in", reordered)]
     edits, unknowns, emptied = item.counts
     numbers = {"real change": edits - item.left_behind, "unknown value": unknowns, "emptied field": emptied}
     left = [f"{count(item.left_behind, 'value')} left at the old index"] * bool(item.left_behind)

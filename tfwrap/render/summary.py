@@ -49,7 +49,7 @@ def hidden_groups(report: Report) -> list[HiddenGroup]:
     groups: dict[object, HiddenGroup] = {}
     for item in report.hidden:
         if item.excused:
-            places = () if item.mode == "output" and item.excused == (item.address,) else item.excused
+            places = () if item.is_output and item.excused == (item.address,) else item.excused
             key = places, item.citations, tuple(knock_ons.pop((item.full_address,), ()))
             groups.setdefault(key, HiddenGroup(*key)).names.append(item.full_address)
     return [*groups.values(), *(HiddenGroup((), (), tuple(names), [*causes]) for causes, names in knock_ons.items())]
@@ -58,7 +58,7 @@ def hidden_groups(report: Report) -> list[HiddenGroup]:
 def hidden_title(report: Report) -> str:
     """How much is hidden, and what an apply does with it."""
     own = [item for item in report.hidden if not item.is_knock_on]
-    outputs = sum(item.mode == "output" for item in own)
+    outputs = sum(item.is_output for item in own)
     numbers = {
         "drifted resource" if report.refresh_only else "update": len(own) - outputs,
         "output": outputs,

@@ -35,7 +35,7 @@ def rewrite(report: Report, text: PlanText) -> str:
     grouped = {id(drawing) for drawing in blocks.resources if drawing.end}
     for drawing in (*blocks.drift, *blocks.resources, *blocks.outputs):
         if drawing.item.hidden or (report.brief and id(drawing) in grouped):
-            end = drawing.end if drawing.item.mode == "output" else _after_blanks(text, drawing.end, 1)
+            end = drawing.end if drawing.item.is_output else _after_blanks(text, drawing.end, 1)
             patches.append(Patch(drawing.start, end, []))
         elif drawing.end:
             patches += drawing.patches

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfwrap.align.tree import Noise, ObjectDiff
+from tfwrap.header import Header
 from tfwrap.plan.values import FieldPath, Value
 from tfwrap.plantext.diagnostics import Diagnostic
 from tfwrap.proof.excuses import Cause as Cause
@@ -82,20 +83,10 @@ class Rename(NamedTuple):
     doubtful: tuple[str, ...]  # those that may, since the configuration leaves them unknown
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Item:
+@dataclass(frozen=True, kw_only=True)
+class Item(Header):
     """One resource's change or drift, or one output's change."""
 
-    address: str
-    steps: tuple[str, ...]
-    action: str
-    mode: str
-    type: str = ""
-    name: str = ""
-    deposed: str | None = None
-    moved_from: str | None = None
-    imported: bool = False
-    tainted: bool = False
     forced_by: tuple[FieldPath, ...] = ()  # the attributes that force a replacement
 
     verdict: Verdict = Verdict.CHANGED
@@ -122,11 +113,6 @@ class Item:
     shifted_from: str | None = None  # the instance that holds its planned values today
     shift: Shift | None = None  # only on the first change of a shift
     rename: Rename | None = None  # only on the create
-
-    @property
-    def full_address(self) -> str:
-        """The address, with `output.` before an output's name."""
-        return f"output.{self.address}" if self.mode == "output" else self.address
 
     @property
     def may_be_noise(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfwrap.config.variables import read_root_module
 from tfwrap.errors import PlanError, TfwrapError, printable, warn
+from tfwrap.header import Header
 from tfwrap.judge.judgement import Judgement
 from tfwrap.plan.model import Change, Plan
 from tfwrap.plan.saved import read_saved_plan
@@ -19,7 +20,6 @@ from tfwrap.replan.narrower_plan import FullPlan, NarrowerPlan, plan_narrower
 from tfwrap.replan.side_plan import side_plan
 from tfwrap.replan.skipping import Skipping, choose_skipped, state_updates
 from tfwrap.replan.state_copy import write_variable_file
-from tfwrap.report.model import Item
 from tfwrap.wrap.analysis import Analysis, judge_source
 from tfwrap.wrap.apply_steps import Split
 from tfwrap.wrap.pipeline import Shown, saved_plan
@@ -145,7 +145,7 @@ class _StateUpdates:
 def also_sent(session: Session, judgement: Judgement, left_out: Iterable[Change] = ()) -> str:
     """Return the remark for apply's prompt that names what is hidden and still applied. It may be empty."""
     report, gone = judgement.report, {change.key for change in left_out}
-    hidden = [item for item in report.hidden if (item.mode, item.address, item.deposed) not in gone]
+    hidden = [item for item in report.hidden if item.key not in gone]
     own, knock_ons = ([item for item in hidden if item.is_knock_on is wanted] for wanted in (False, True))
     verb, noun = ("record", "hidden change") if report.refresh_only else ("send", "hidden update")
     lines = [f"will also {verb} {count(len(own), noun)}: {_names(own)}."] if own else []
@@ -162,7 +162,7 @@ def _cannot_leave_out(session: Session, changes: list[Change], reason: str) -> s
     return _remark(session, f"cannot leave out {_names(changes)} (skip_apply), because {reason}.")
 
 
-def _names(changes: Sequence[Change | Item]) -> str:
+def _names(changes: Sequence[Header]) -> str:
     return printable(listing([change.full_address for change in changes]))
 
 

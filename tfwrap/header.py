@@ -1,0 +1,43 @@
+"""What the header of a change's block says. The plan, Terraform's text and the Report all name a change by it."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+_REPLACEMENTS = (("delete", "create"), ("create", "delete"))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Header:
+    """It holds no attribute's value. An output has the mode "output", and its name as its address."""
+
+    address: str
+    steps: tuple[str, ...]  # Terraform's actions, such as ("delete", "create")
+    mode: str = "managed"
+    type: str = ""
+    name: str = ""
+    deposed: str | None = None
+    moved_from: str | None = None
+    imported: bool = False
+    tainted: bool = False
+
+    @property
+    def action(self) -> str:
+        return "replace" if self.steps in _REPLACEMENTS else "-".join(self.steps)
+
+    @property
+    def is_output(self) -> bool:
+        return self.mode == "output"
+
+    @property
+    def full_address(self) -> str:
+        """The address, with `output.` before an output's name."""
+        return f"output.{self.address}" if self.is_output else self.address
+
+    @property
+    def key(self) -> tuple[str, str, str | None]:
+        """Tells the change from all others in its plan, and finds it in another plan."""
+        return self.mode, self.address, self.deposed
+
+    def header_fields(self) -> dict[str, Any]:
+        """The fields above, without any that a subclass adds."""
+        return {part.name: getattr(self, part.name) for part in fields(Header)}
