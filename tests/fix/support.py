@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfwrap.config.modules import Files
 from tfwrap.config.variables import RootVariables
-from tfwrap.fix.arrange import arrange, orders_of, sources
+from tfwrap.fix.arrange import arrange, edited_files, orders_of
 from tfwrap.fix.scopes import ModuleInstance
 from tfwrap.fix.targets import Reorder
 from tfwrap.fix.transaction import Transaction, why_not_editable
@@ -61,7 +61,7 @@ def arranged(*reorders, args=(), only=None, is_tofu=False):
 def fixed(*reorders, **options):
     """Writes the edits, and returns the refusals as text."""
     edits, refusals = arranged(*reorders, **options)
-    with Transaction(sources(edits)) as transaction:
+    with Transaction(edited_files(edits)) as transaction:
         transaction.write(orders_of(edits))
         transaction.keep()
     return [f"{refusal.place}: {refusal.reason}" for refusal in refusals]

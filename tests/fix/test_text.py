@@ -17,7 +17,7 @@ from tests.support.project import ROOT
 from tfwrap.config.source import Source
 from tfwrap.config.syntax import parse_file
 from tfwrap.errors import TfwrapError
-from tfwrap.fix.arrange import sources
+from tfwrap.fix.arrange import edited_files
 from tfwrap.fix.transaction import Transaction
 
 SWAP = reorder(["b", "a"], [1, 0])
@@ -125,7 +125,7 @@ def test_any_order_of_any_layout_only_permutes_text_and_can_be_undone(drawn, crl
     old = saved(text, crlf, bom)
     write({"main.tf": old})
     (edit,), _ = arranged(reorder(elements, order))
-    with pytest.raises(KeyboardInterrupt), Transaction(sources([edit])) as transaction:
+    with pytest.raises(KeyboardInterrupt), Transaction(edited_files([edit])) as transaction:
         transaction.write(edit.orders)
         new = Path("main.tf").read_bytes()
         raise KeyboardInterrupt
@@ -157,13 +157,13 @@ def test_a_file_keeps_its_mode_and_no_draft_stays(edit):
 
 @pytest.mark.parametrize("saved_text", ['v = ["new"]\n', 'b = ["v", "a"]\n'])
 def test_what_the_user_saves_meanwhile_is_never_overwritten(edit, capfd, saved_text):
-    with Transaction(sources([edit])) as transaction:
+    with Transaction(edited_files([edit])) as transaction:
         transaction.write(edit.orders)
         write({"terraform.tfvars": saved_text})
     warnings = capfd.readouterr().err
     assert "terraform.tfvars is left as it is now" in warnings
     assert "may still hold the edit above, unchecked" in warnings
-    with pytest.raises(TfwrapError, match=r"terraform\.tfvars was changed"), Transaction(sources([edit])):
+    with pytest.raises(TfwrapError, match=r"terraform\.tfvars was changed"), Transaction(edited_files([edit])):
         pass
     assert Path("terraform.tfvars").read_text() == saved_text
 
@@ -173,7 +173,7 @@ import os, sys, time
 from tests.fix.support import *
 os.register_at_fork(after_in_child=lambda: time.sleep(0.2))  # as on a busy machine
 (edit,), _ = arranged(reorder(["b", "a"], [1, 0]))
-with Transaction(sources([edit])) as transaction:
+with Transaction(edited_files([edit])) as transaction:
     transaction.write(edit.orders)
     print(open("terraform.tfvars").read(), end="", flush=True)
     os.killpg(0, int(sys.argv[1]))

@@ -19,7 +19,7 @@ from tfwrap.process.terraform import terraform_in
 from tfwrap.process.workdir import Workdir
 from tfwrap.replan.side_plan import PlanningError, quiet_plan
 from tfwrap.rules.ruleset import RuleSet
-from tfwrap.units.inputs import initialised, read_plan_input
+from tfwrap.units.inputs import initialised, open_plan
 from tfwrap.units.terragrunt import cache_of_unit
 
 
@@ -99,11 +99,11 @@ class NoiseSource:
     @cached_property
     def _judgement(self) -> Judgement:
         if self.plan_name:
-            return judge(read_plan_input(self.plan_name, self.workdir), self.rules)
+            return judge(open_plan(self.plan_name, self.workdir).plan, self.rules)
         invocation = self.parse(self._arguments())
         with terraform_in(self.workdir) as terraform:
             try:
-                plan, _ = quiet_plan(terraform, self.workdir, invocation, "tfwrap is planning, to see the values")
+                plan, _ = quiet_plan(terraform, invocation, "tfwrap is planning, to see the values")
             except PlanningError as error:
                 Output(2).write(error.printed)
                 raise TfwrapError("planning failed: give the plan's arguments after `--`, or --plan FILE") from None

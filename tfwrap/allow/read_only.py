@@ -8,7 +8,7 @@ from tfwrap.plan.values import FieldPath, Value, fingerprint
 from tfwrap.proof.matching import Pair, group
 from tfwrap.rules.paths import read_path
 
-Row = dict[FieldPath, tuple[Hashable, ...]]
+Cells = dict[FieldPath, tuple[Hashable, ...]]
 
 
 def pair_around_stale_fields(
@@ -28,13 +28,13 @@ def pair_around_stale_fields(
     return ([(changed[a], changed[b]) for a, b in pairs] + resting, stale) if stale else None
 
 
-def _staying(old: list[Row], new: list[Row]) -> list[FieldPath]:
+def _staying(old: list[Cells], new: list[Cells]) -> list[FieldPath]:
     """The columns that are the same on both sides, though not in every row."""
     cells = {column: [row.get(column) for row in old] for column in sorted({column for row in old for column in row})}
     return [c for c, held in cells.items() if len(set(held)) > 1 and held == [row.get(c) for row in new]]
 
 
-def _pairs(old: list[Row], new: list[Row], columns: list[FieldPath]) -> list[Pair]:
+def _pairs(old: list[Cells], new: list[Cells], columns: list[FieldPath]) -> list[Pair]:
     """Empty unless every row has an equal in these columns."""
     olds, news = (group(tuple(map(row.get, columns)) for row in side) for side in (old, new))
     if any(len(indexes) != len(news.get(token, ())) for token, indexes in olds.items()):
@@ -42,8 +42,8 @@ def _pairs(old: list[Row], new: list[Row], columns: list[FieldPath]) -> list[Pai
     return [pair for token, indexes in olds.items() for pair in zip(indexes, news[token], strict=True)]
 
 
-def _row(element: Value, path: FieldPath, unknown: Set[FieldPath]) -> Row:
-    row: Row = {}
+def _row(element: Value, path: FieldPath, unknown: Set[FieldPath]) -> Cells:
+    row: Cells = {}
     for column, token in _cells(element, path, unknown):
         row[column] = (*row.get(column, ()), token)
     return row

@@ -10,7 +10,7 @@ from tfwrap.commands.flags import TakesPlanArguments, plan_invocation
 from tfwrap.config.modules import Files
 from tfwrap.config.variables import RootVariables
 from tfwrap.errors import PlanError, TfwrapError, printable
-from tfwrap.fix.arrange import Refusal, TextEdit, arrange, orders_of, sources
+from tfwrap.fix.arrange import Refusal, TextEdit, arrange, edited_files, orders_of
 from tfwrap.fix.messages import commands, explain
 from tfwrap.fix.moves import state_moves
 from tfwrap.fix.outlook import Outlook, outlook_of
@@ -53,7 +53,7 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
         raise TfwrapError("Terragrunt plans this unit in its cache; `terragrunt run -- fix` tells the API's order")
 
     def plan(terraform: Terraform, doing: str) -> Outlook:
-        return outlook_of(*quiet_plan(terraform, workdir, invocation, doing), rules, address)
+        return outlook_of(*quiet_plan(terraform, invocation, doing), rules, address)
 
     with terraform_in(workdir) as terraform:
         try:
@@ -89,9 +89,9 @@ def fix(workdir: Workdir, /, address: str | None, dry_run: bool, yes: bool, plan
 
     with terraform_in(workdir) as terraform:
         trial = Trial(root, first, refusals, partial(plan, terraform, "tfwrap is checking the edit with a plan"))
-        formatted = [s for s in sources(edits) if not terraform.capture(["fmt", "-check", str(s.path)]).status]
+        formatted = [s for s in edited_files(edits) if not terraform.capture(["fmt", "-check", str(s.path)]).status]
         trial.run(edits)
-        for source in set(formatted).intersection(sources(trial.kept)):  # Comments may have to be aligned anew.
+        for source in set(formatted).intersection(edited_files(trial.kept)):  # Comments may have to be aligned anew.
             terraform.capture(["fmt", str(source.path)])
     fixed = list(dict.fromkeys(f"Fixed {target}" for edit in trial.kept for target in edit.targets))
     _say_apart([fixed, *advise(trial.refusals, trial.kept), [trial.outcome]])

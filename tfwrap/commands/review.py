@@ -44,7 +44,7 @@ def review(workdir: Workdir, /, names: tuple[str, ...], **options: Any) -> int:
 
     Several plans, or folders of plans and of tfwrap's reports, give one report over all their units.
     """
-    call, path = _Review(workdir, ReportTargets(workdir), **options), workdir.path / names[0]
+    call, path = _Request(workdir, ReportTargets(workdir), **options), workdir.path / names[0]
     if call.form != "markdown" and not call.targets.file:
         call.targets.step_summary = None
     is_many = len(names) > 1 or (names[0] != "-" and (os.path.isdir(path) or file_kind(path) is FileKind.REPORT))
@@ -54,7 +54,7 @@ def review(workdir: Workdir, /, names: tuple[str, ...], **options: Any) -> int:
 
 
 @dataclass(frozen=True)
-class _Review:
+class _Request:
     workdir: Workdir
     targets: ReportTargets
     text_name: str | None

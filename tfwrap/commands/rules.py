@@ -12,7 +12,7 @@ from tfwrap.rules.model import Entry, Rule
 from tfwrap.rules.ruleset import RuleSet, provider_catalog, providers
 from tfwrap.rules.schema import rules_schema
 from tfwrap.rules.selection import CheckedRule, Status
-from tfwrap.units.inputs import read_plan_input
+from tfwrap.units.inputs import open_plan
 from tfwrap.units.rule_loading import load_rules
 
 
@@ -28,7 +28,7 @@ def rules(workdir: Workdir, plan_name: str | None, config: tuple[str, ...], with
         click.echo(json.dumps(rules_schema(), indent=2))
         return
     ruleset = load_rules(workdir, config)
-    used = _used(judge(read_plan_input(plan_name, workdir), ruleset)) if plan_name else None
+    used = _used(judge(open_plan(plan_name, workdir).plan, ruleset)) if plan_name else None
     catalog = [
         entry for name in providers() for file in [provider_catalog(name)] for entry in (*file.allow, *file.ordered)
     ]

@@ -4,7 +4,7 @@ from tfwrap.errors import NotWrappableError, RulesError
 from tfwrap.process.arguments import KNOWN_FLAGS
 from tfwrap.process.binary import Handover
 from tfwrap.process.relay import Relay
-from tfwrap.wrap.pipeline import run_remotely, run_terraform, saved_plan, show_plan
+from tfwrap.wrap.pipeline import run_terraform, saved_plan, show_plan
 from tfwrap.wrap.session import Session
 
 
@@ -19,8 +19,8 @@ def run(session: Session) -> int | Handover:
         session.read_rule_files()
     except RulesError as error:
         raise NotWrappableError(f"a rules file is broken: {error}") from None
-    if (outcome := run_remotely(session)) is not None:
-        return outcome
+    if obstacle := session.workdir.backend_obstacle:
+        raise NotWrappableError(obstacle)
     relay, source = Relay(session.stdout, session.stderr), saved_plan(session, operands[0])
     args = ["show", *invocation.display, *invocation.words(KNOWN_FLAGS["show"]), *invocation.positionals]
     if status := run_terraform(session, relay, args):

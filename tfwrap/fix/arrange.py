@@ -55,7 +55,7 @@ def orders_of(edits: Iterable[TextEdit]) -> Orders:
     return {literal: order for edit in edits for literal, order in edit.orders.items()}
 
 
-def sources(edits: Iterable[TextEdit]) -> list[Source]:
+def edited_files(edits: Iterable[TextEdit]) -> list[Source]:
     return sorted({literal.place.source for literal in orders_of(edits)}, key=lambda source: source.name)
 
 

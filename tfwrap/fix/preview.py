@@ -14,7 +14,7 @@ from itertools import accumulate, groupby
 from tfwrap.address import unescape
 from tfwrap.config.source import Source, Span
 from tfwrap.errors import printable
-from tfwrap.fix.arrange import TextEdit, orders_of, sources
+from tfwrap.fix.arrange import TextEdit, edited_files, orders_of
 from tfwrap.fix.permute import Orders, joined, new_texts, pieces
 from tfwrap.plan.values import Document, Secret, Value, walk
 
@@ -26,7 +26,7 @@ _PHRASE = re.compile(rb'[^\s"{}\[\],:](?:[^"\n]*[^\s"{}\[\],:])?')
 
 def preview(edits: Sequence[TextEdit], names: Set[str] = frozenset()) -> Iterator[str]:
     """The lines of a unified diff, safe to print. `names` are the keys that the code reads."""
-    for source in sources(edits):
+    for source in edited_files(edits):
         yield from (f"--- {printable(source.name)}", f"+++ {printable(source.name)}")
         yield from _hunks(source, edits, names)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from tfwrap.config.graph import Node
 from tfwrap.config.source import Location, SourceError
 from tfwrap.errors import PlanError
-from tfwrap.fix.arrange import Refusal, TextEdit, orders_of, sources
+from tfwrap.fix.arrange import Refusal, TextEdit, edited_files, orders_of
 from tfwrap.fix.locate import locate
 from tfwrap.fix.outlook import Outlook
 from tfwrap.fix.scopes import ModuleInstance
@@ -34,7 +34,7 @@ class Trial:
 
     def run(self, edits: Sequence[TextEdit]) -> None:
         """On any exception, every file gets its bytes back."""
-        with Transaction(sources(edits)) as transaction:
+        with Transaction(edited_files(edits)) as transaction:
             batches = [list(edits)]
             while batches:
                 if batch := batches.pop():
@@ -61,7 +61,7 @@ class Trial:
             return "Every file is as it was."
         pending = {str(spot[0]) for spot in self._last.effects}
         rest = f"has {count(len(pending), 'change')} left" if pending else "now has no changes"
-        return f"Edited {listing([source.name for source in sources(self.kept)])}. The plan {rest}."
+        return f"Edited {listing([source.name for source in edited_files(self.kept)])}. The plan {rest}."
 
     def _try(self, batch: list[TextEdit]) -> list[list[TextEdit]]:
         """Keeps or refuses what this plan settles, and returns the batches that need another."""

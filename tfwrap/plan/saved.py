@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from tfwrap.errors import PlanError
 from tfwrap.plan.file_reader import load_plan_file
+from tfwrap.plan.json_reader import load_plan
 from tfwrap.plan.json_text import Object, parse_plan
 from tfwrap.plan.model import Plan
 from tfwrap.planfile.message import is_tested
+from tfwrap.process.cloud import bookmark_json, is_bookmark
 from tfwrap.process.queries import Release, show_json
 from tfwrap.process.terraform import Terraform
 from tfwrap.settings import reads_plan_files
@@ -23,7 +24,7 @@ def read_saved_plan(
     lazily: bool = False,
     with_defaults: bool = False,
 ) -> Plan:
-    """The one way in which a saved plan is read. Raises PlanError.
+    """The one way in which a saved plan is read, local or remote. Raises PlanError.
 
     `plan_file` is relative to the working directory. `variables` are the -var and -var-file words that `show` may need.
     `refreshed` is None if nothing tells whether the plan was made with a refresh.
@@ -32,9 +33,11 @@ def read_saved_plan(
     must stay for as long as the plan's values or configuration are used, and this binary must have written or shown
     it. The variables that were left at their defaults are then missing, unless `with_defaults` is set.
     """
-    path = Path(terraform.chdir or "", plan_file)
+    path = terraform.workdir.path / plan_file
     if not os.path.isfile(path):
         raise PlanError(f"{plan_file} cannot be read back")
+    if is_bookmark(path):
+        return load_plan(bookmark_json(terraform, plan_file, list(variables)), refreshed=refreshed is not False)
 
     def shown() -> Object:
         operand = f"./{plan_file}" if plan_file.startswith("-") else plan_file

@@ -44,13 +44,15 @@ def is_bookmark(path: Path) -> bool:
         return False
 
 
-def run_json(terraform: Terraform, run: Run, variables: list[str], *, has_cloud_block: bool) -> bytes:
-    """The whole plan of a run that has finished planning. Raises PlanError."""
+def run_json(terraform: Terraform, run: Run | None, variables: list[str]) -> bytes:
+    """The whole plan of a run that has finished planning. `run` is None if no link was printed. Raises PlanError."""
+    if run is None:
+        raise PlanError("Terraform printed no link to the remote run")
     try:
         with Scratch() as scratch:
             bookmark = scratch.path / "bookmark"
             bookmark.write_text(json.dumps({"remote_plan_format": 1, "run_id": run.id, "hostname": run.host}))
-            if has_cloud_block:
+            if terraform.workdir.backend == "cloud":
                 return bookmark_json(terraform, str(bookmark), variables)
             # `backend "remote"` refuses a bookmark, and some versions crash on one.
             elsewhere = Terraform(terraform.binary, str(scratch.path), terraform.signals)

@@ -5,7 +5,6 @@ import os
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from tfwrap.errors import PlanError, TfwrapError
@@ -52,7 +51,7 @@ def run_show(terraform: Terraform, file: str, variables: list[str], env: dict[st
 def _collector_setting(terraform: Terraform, plan_file: str) -> dict[str, str]:
     """Go loads schemas faster with fewer collections. On a large plan that would cost too much memory."""
     try:
-        small = os.path.getsize(os.path.join(terraform.chdir or "", plan_file)) < SMALL_PLAN_BYTES
+        small = os.path.getsize(terraform.workdir.path / plan_file) < SMALL_PLAN_BYTES
     except OSError:
         return {}
     return {"GOGC": "400"} if small and "GOGC" not in os.environ else {}
@@ -62,7 +61,7 @@ def stored_state(terraform: Terraform, state_flag: str, variables: list[str]) ->
     """The state as the backend holds it, or as the file of a `-state` flag does. Raises PlanError."""
     try:
         if state_flag:
-            data = Path(terraform.chdir or "", state_flag).read_bytes()
+            data = (terraform.workdir.path / state_flag).read_bytes()
         else:
             pulled = terraform.capture(["state", "pull"])
             data = (terraform.capture(["state", "pull", *variables]) if pulled.status and variables else pulled).stdout

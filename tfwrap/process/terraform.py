@@ -32,6 +32,7 @@ class Terraform:
     def __init__(self, binary: str, chdir: str | None, signals: Signals, env: dict[str, str] | None = None) -> None:
         self.binary = binary
         self.chdir = chdir
+        self.workdir = Workdir(Path(chdir or "."))
         self.signals = signals
         self._env = env or {}
         self.has_faced_user = False  # whether a step has run with the user's input and output

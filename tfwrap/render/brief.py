@@ -19,7 +19,7 @@ from tfwrap.report.model import Item
 
 BRIEF_WIDTH = 98
 CONTEXT = 3  # the unchanged lines on each side of an edit in a string
-MASK = re.compile(r"\(sensitive|was\) sensitive|\(write-only")
+MASKED_LINE = re.compile(r"\(sensitive|was\) sensitive|\(write-only")
 _PADDED_KEY = re.compile(r'^("(?:[^"\\]|\\.)*"|[^"\s]+) +=')
 _OLD_NAME = re.compile(r' {6}- (?:id|name) += "')
 
@@ -149,7 +149,7 @@ def can_redraw(diff: ObjectDiff, printed: list[TextEntry]) -> bool:
 
 def _masked_paths(siblings: list[TextEntry], path: FieldPath) -> Iterator[FieldPath]:
     for entry in siblings:
-        if any(map(MASK.search, entry.plain[entry.start : entry.end])):
+        if any(map(MASKED_LINE.search, entry.plain[entry.start : entry.end])):
             inner = path if entry.name is None else (*path, entry.name)
             yield from _masked_paths(entry.children, inner) if entry.children else [inner]
 

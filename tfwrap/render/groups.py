@@ -11,7 +11,7 @@ from tfwrap.address import INSTANCE_KEY, keys_in
 from tfwrap.errors import printable
 from tfwrap.plantext import COLOUR
 from tfwrap.render.blocks import Blocks, Drawing
-from tfwrap.render.brief import BRIEF_WIDTH, MASK, is_computed, signature, turns_unknown
+from tfwrap.render.brief import BRIEF_WIDTH, MASKED_LINE, is_computed, signature, turns_unknown
 from tfwrap.render.changes import is_visible
 from tfwrap.render.style import PLAIN, Style, listing, quote, wrap
 from tfwrap.report.model import Item
@@ -132,7 +132,7 @@ def _key(item: Item, lines: list[str]) -> object:
         triggers_action = "    }" in body[:-1]
         return None if triggers_action else (alike, item.type, item.name)
     edits = signature(item.diff) if item.diff else item.type
-    return (alike, edits, *body[1:]) if edits and body[1:] and not any(map(MASK.search, body)) else None
+    return (alike, edits, *body[1:]) if edits and body[1:] and not any(map(MASKED_LINE.search, body)) else None
 
 
 def _parts(item: Item, lines: list[str]) -> tuple[list[str], str, list[str], list[str]]:

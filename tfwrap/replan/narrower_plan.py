@@ -11,7 +11,6 @@ from tfwrap.plan.saved import read_saved_plan
 from tfwrap.process.arguments import EXCLUDING, PLAN_STEP_FLAGS, TARGETING, Invocation, variables_to_repeat
 from tfwrap.process.queries import Release
 from tfwrap.process.terraform import Terraform
-from tfwrap.process.workdir import Workdir
 from tfwrap.replan.side_plan import side_plan
 from tfwrap.replan.skipping import Skipping, address_kind
 from tfwrap.replan.state_copy import write_variable_file
@@ -60,7 +59,7 @@ def plan_narrower(planned: FullPlan, skipping: Skipping, unchanged: list[str]) -
     flags += write_variable_file(answers, Path(full_file).parent)
     doing = "tfwrap is planning again without the skipped updates"
     side_plan(terraform, flags, Path(plan_file), doing, "the plan without it")
-    variables = variables_to_repeat(invocation, Workdir(Path(terraform.chdir or ".")))
+    variables = variables_to_repeat(invocation, terraform.workdir)
     narrower = read_saved_plan(terraform, plan_file, variables, refreshed=full.refreshed, lazily=True)
     _require_same_effect(skipping, full, narrower)
     visited = {check.address for check in narrower.read_checks()}

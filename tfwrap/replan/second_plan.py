@@ -12,6 +12,7 @@ from tfwrap.plan.saved import read_saved_plan
 from tfwrap.plan.values import marked_positions, to_json, unwrap
 from tfwrap.planfile import archive
 from tfwrap.process.arguments import VARIABLES, Invocation, without_read_once_files
+from tfwrap.process.cloud import is_bookmark
 from tfwrap.process.scratch import Scratch
 from tfwrap.process.terraform import Terraform, terraform_in
 from tfwrap.process.workdir import Workdir
@@ -46,7 +47,7 @@ def hide_knock_ons(
     """
     is_fresh = invocation.command != "show" and not invocation.positionals
     try:
-        if plan_file is None:
+        if plan_file is None or is_bookmark(terraform.workdir.path / plan_file):
             raise PlanError("no second plan can be made of a remote run")
         proof = judgement.knock_on_proof
         edits = {change.address: edits_to_undo(change, excuses) for change, excuses in proof.to_undo.items()}
@@ -66,7 +67,7 @@ class _Planner:
 
     def __init__(self, plan: Plan, terraform: Terraform, plan_file: str, invocation: Invocation, folder: Path) -> None:
         self._plan, self._terraform, self._folder = plan, terraform, folder
-        self._workdir = Workdir(Path(terraform.chdir or "."))
+        self._workdir = terraform.workdir
         self._file = self._workdir.path / plan_file
         self._invocation = without_read_once_files(invocation, self._workdir)
 

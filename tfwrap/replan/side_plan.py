@@ -14,7 +14,6 @@ from tfwrap.process.queries import failure_cause
 from tfwrap.process.scratch import Scratch
 from tfwrap.process.signals import InterruptError
 from tfwrap.process.terraform import Captured, Terraform
-from tfwrap.process.workdir import Workdir
 
 
 class PlanningError(PlanError):
@@ -37,9 +36,9 @@ def side_plan(terraform: Terraform, flags: Sequence[str], out: Path | None, doin
     return planned.stdout.decode(errors="replace")
 
 
-def quiet_plan(terraform: Terraform, workdir: Workdir, invocation: Invocation, doing: str) -> tuple[Plan, str]:
+def quiet_plan(terraform: Terraform, invocation: Invocation, doing: str) -> tuple[Plan, str]:
     """The plan and its text. `doing` is for the spinner. Raises PlanError, or InterruptError after a signal."""
-    if obstacle := workdir.backend_obstacle:
+    if obstacle := terraform.workdir.backend_obstacle:
         raise TfwrapError(obstacle)
     variables, refreshed = invocation.words(VARIABLES), invocation.is_on("refresh", default=True)
 
@@ -48,17 +47,14 @@ def quiet_plan(terraform: Terraform, workdir: Workdir, invocation: Invocation, d
             return side_plan(terraform, invocation.words(KNOWN_FLAGS["plan"] - PLAN_COMMAND_ONLY), out, doing)
 
     with _unless_interrupted(terraform):
-        if not workdir.uses_server or plans_locally(terraform, variables):
+        if not terraform.workdir.uses_server or plans_locally(terraform, variables):
             with Scratch() as scratch:
                 text = plan(file := scratch.path / "plan")
                 return read_saved_plan(terraform, str(file), variables, refreshed=refreshed), text
         # With -out, a server would make a run that can be applied. Without, the run is speculative.
         text = plan(None)
         run = next(filter(None, map(linked_run, text.splitlines())), None)
-        if run is None:
-            raise PlanError("Terraform printed no link to the remote run")
-        data = run_json(terraform, run, variables, has_cloud_block=workdir.backend == "cloud")
-        return load_plan(data, refreshed=refreshed), text
+        return load_plan(run_json(terraform, run, variables), refreshed=refreshed), text
 
 
 @contextmanager

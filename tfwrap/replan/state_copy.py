@@ -37,7 +37,7 @@ class StateCopy:
         state = refreshed | {"outputs": stored.get("outputs") or {}, "lineage": self._lineage}
         edit_state(state, edits)
         # Each program that a data source runs inherits these variables, so they are set only where they must be.
-        workdir = Workdir(Path(real.chdir or "."))
+        workdir = real.workdir
         env = {} if workspace == workdir.workspace else {"TF_WORKSPACE": workspace}
         try:
             folder.mkdir(parents=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 VERSION = re.compile(r"v?(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?(?:-([\w.-]+))?(?:\+([\w.-]+))?")
 _CLAUSE = re.compile(r"\s*(~>|[<>!]=|[<>=]|)\s*(\S+)\s*")
 
-_Rank = tuple[bool, bool, int, str]
+_SortKey = tuple[bool, bool, int, str]
 
 
 @dataclass(frozen=True, order=True)
@@ -17,7 +17,7 @@ class Version:
 
     numbers: tuple[int, int, int]
     released: bool = True
-    pre_release: tuple[_Rank, ...] = ()
+    pre_release: tuple[_SortKey, ...] = ()
     build: str = field(default="", compare=False)
 
 
@@ -43,7 +43,7 @@ def parse_version(text: str) -> Version:
     return Version(numbers, not found[4], _ranks(found[4]) if found[4] else (), found[5] or "")
 
 
-def _ranks(pre_release: str) -> tuple[_Rank, ...]:
+def _ranks(pre_release: str) -> tuple[_SortKey, ...]:
     """Terraform's order of dotted parts: a last part sorts first, then numbers by size, then words as text."""
     parts = pre_release.split(".")
     return tuple(

@@ -11,7 +11,7 @@ from tfwrap.plan.json_text import EncryptedPlanError, check_size
 from tfwrap.plan.model import Plan
 from tfwrap.plantext.prefixes import as_printed
 from tfwrap.plantext.text import PlanText
-from tfwrap.process.cloud import bookmark_json, is_bookmark
+from tfwrap.process.cloud import is_bookmark
 from tfwrap.process.scratch import Scratch
 from tfwrap.process.terraform import terraform_in
 from tfwrap.process.workdir import Workdir
@@ -34,10 +34,6 @@ class PlanInput(NamedTuple):
 
             judgement, notice = hide_knock_ons_in_review(judgement, self.saved, initialised(self.made_in))
         return judgement, [line for line in (self.plan.newer_format and NEWER_FORMAT, notice) if line]
-
-
-def read_plan_input(name: str, workdir: Workdir, *, refreshed: bool = True) -> Plan:
-    return open_plan(name, workdir, refreshed=refreshed).plan
 
 
 def open_plan(name: str, workdir: Workdir, *, refreshed: bool = True, made_in: Workdir | None = None) -> PlanInput:
@@ -92,5 +88,4 @@ def _open_saved(saved_plan: bytes, workdir: Workdir, refreshed: bool) -> PlanInp
             (copy := scratch.path / "plan").write_bytes(saved_plan)
         except OSError as error:
             raise TfwrapError(f"cannot copy the plan to the temp folder: {error.strerror}") from None
-        plan = load_plan(bookmark_json(terraform, str(copy), []), refreshed=refreshed) if is_bookmark(copy) else None
-        return PlanInput(plan or read_saved_plan(terraform, str(copy), refreshed=refreshed), saved_plan, workdir)
+        return PlanInput(read_saved_plan(terraform, str(copy), refreshed=refreshed), saved_plan, workdir)

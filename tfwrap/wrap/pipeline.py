@@ -124,9 +124,9 @@ def _prepare_analysis(session: Session) -> None:
 
 
 def run_remotely(session: Session) -> int | Handover | None:
-    """The outcome of a plan, apply or show that cannot use a local plan file, or None if it can use one.
+    """The outcome of a plan or apply that cannot use a local plan file, or None if it can use one.
 
-    Each command calls this after it has read the rules, and before it asks for `-out`, which a server would turn into
+    Either command calls this after it has read the rules, and before it asks for `-out`, which a server would turn into
     a run that can be applied. Raises NotWrappableError.
     """
     if obstacle := session.workdir.backend_obstacle:

@@ -1,4 +1,4 @@
-"""Plan, apply and show on HCP Terraform and `backend "remote"`.
+"""Plan and apply on HCP Terraform and `backend "remote"`.
 
 A remote run is the user's own command, run once with the user's arguments. Terraform asks its own questions; tfwrap
 only redraws the plan on its way to the screen.
@@ -7,13 +7,12 @@ only redraws the plan on its way to the screen.
 import signal
 from typing import TYPE_CHECKING
 
-from tfwrap.errors import NotWrappableError, PlanError, warn
+from tfwrap.errors import NotWrappableError, warn
 from tfwrap.plan.json_reader import load_plan
 from tfwrap.plan.model import Plan
 from tfwrap.process.arguments import KNOWN_FLAGS, variables_to_repeat
-from tfwrap.process.cloud import bookmark_json, is_bookmark, plans_locally, run_json
+from tfwrap.process.cloud import is_bookmark, plans_locally, run_json
 from tfwrap.process.cloud_relay import RunRelay
-from tfwrap.process.relay import Relay
 from tfwrap.process.streams import encode
 from tfwrap.wrap.pipeline import PlanSource, Shown, run_terraform, show_failure, show_plan
 from tfwrap.wrap.session import Session
@@ -25,29 +24,18 @@ _APPLIED_WHOLE = "skip_apply cannot leave an update out of a remote run"
 
 
 def run_on_server(session: Session) -> int | None:
-    """Return the exit status, or None for a local plan file or local execution mode. Raises NotWrappableError."""
+    """Return the exit status, or None for a saved plan or local execution mode. Raises NotWrappableError."""
     invocation = session.invocation
-    if saved := [*invocation.positionals, *invocation.values("plan")]:
-        if not is_bookmark(session.workdir.path / saved[0]):
-            return None
-    elif plans_locally(session.terraform, _variables(session)) or session.stopped:
-        return 1 if session.stopped else None
     # An apply that asks no question comes here only because of a skip_apply rule, which cannot be kept.
-    if invocation.command == "apply" and (saved or invocation.is_on("auto-approve")):
+    if invocation.positionals:
+        if is_bookmark(session.workdir.path / invocation.positionals[0]):
+            raise NotWrappableError(_APPLIED_WHOLE)
+        return None
+    if plans_locally(session.terraform, variables_to_repeat(invocation, session.workdir)) or session.stopped:
+        return 1 if session.stopped else None
+    if invocation.is_on("auto-approve"):
         raise NotWrappableError(_APPLIED_WHOLE)
-    return _show_saved_run(session, saved[0]) if saved else _RemoteRun(session).follow()
-
-
-def _show_saved_run(session: Session, bookmark: str) -> int:
-    def read() -> Plan:
-        return load_plan(bookmark_json(session.terraform, bookmark, _variables(session)), refreshed=True)
-
-    relay = Relay(session.stdout, session.stderr)
-    if status := run_terraform(session, relay, _arguments(session)):
-        relay.release()
-    else:
-        show_plan(session, relay, relay.text, PlanSource(read))
-    return status
+    return _RemoteRun(session).follow()
 
 
 class _RemoteRun:
@@ -59,8 +47,9 @@ class _RemoteRun:
 
     def follow(self) -> int:
         """Run the command to its end. A plan's exit code 2 becomes 0 if every change is hidden."""
-        session, relay = self._session, self._relay
-        status = run_terraform(session, relay, _arguments(session))
+        session, relay, invocation = self._session, self._relay, self._session.invocation
+        flags = invocation.words(KNOWN_FLAGS[invocation.command])
+        status = run_terraform(session, relay, [invocation.command, *invocation.display, *flags])
         session.status_is_final = True
         if status == -signal.SIGKILL and session.stdout.error:
             return 1  # The relay killed Terraform because stdout was lost. `Session.finish` sets the real status.
@@ -89,19 +78,6 @@ class _RemoteRun:
 
     def _read(self) -> Plan:
         session, relay = self._session, self._relay
-        if relay.remote_run is None:
-            raise PlanError("Terraform printed no link to the remote run")
-        has_cloud_block = session.workdir.backend == "cloud"
-        data = run_json(session.terraform, relay.remote_run, _variables(session), has_cloud_block=has_cloud_block)
+        data = run_json(session.terraform, relay.remote_run, variables_to_repeat(session.invocation, session.workdir))
         # The workspace may set -refresh=false on the server, so only the run's own log shows that it refreshed.
         return load_plan(data, refreshed=relay.saw_refresh)
-
-
-def _arguments(session: Session) -> list[str]:
-    invocation = session.invocation
-    flags = invocation.words(KNOWN_FLAGS[invocation.command])
-    return [invocation.command, *invocation.display, *flags, *invocation.positionals]
-
-
-def _variables(session: Session) -> list[str]:
-    return variables_to_repeat(session.invocation, session.workdir)

@@ -9,7 +9,6 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfwrap.errors import describe
@@ -18,7 +17,6 @@ from tfwrap.process.binary import Handover, behind_ci_wrapper
 from tfwrap.process.signals import InterruptError, Signals
 from tfwrap.process.streams import Output
 from tfwrap.process.terraform import Terraform
-from tfwrap.process.workdir import Workdir
 from tfwrap.settings import mode, view
 from tfwrap.units.report_targets import StaleReport
 from tfwrap.units.rule_files import RulesSource, rule_files
@@ -33,8 +31,8 @@ class Session:
     def __init__(self, binary: str, invocation: Invocation, signals: Signals, stale_report: StaleReport) -> None:
         self.invocation = invocation
         self.signals = signals
-        self.workdir = Workdir(Path(invocation.chdir or "."))
         self.terraform = Terraform(behind_ci_wrapper(binary), invocation.chdir, signals)
+        self.workdir = self.terraform.workdir
         self.reports = stale_report.targets
         self.stale_report = stale_report
         self.stdout, self.stderr = Output(1), Output(2)
