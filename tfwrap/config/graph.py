@@ -1,7 +1,5 @@
 """The graph of references in a configuration. It may hold an edge too many, and never one too few."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """From the targets to the new order, or the new text, of each literal behind them."""
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Naming why a change in view is unknown or deferred. This explains, and decides nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -65,5 +63,5 @@ def _follows(plan: Plan, feeds: Feeds, change: Change) -> bool:
         return False
     if change.action == "read" or change.is_output or plan.configuration.inputs(change.address).exact:
         return True
-    origins = {origin for origins in change.values.unknowns.values() for origin in origins}
+    origins = change.values.origins
     return Origin.CONFIGURATION in origins or (Origin.UNSEEN in origins and change.action == "update")

@@ -92,8 +92,8 @@ def _likely_noise(plan: Plan, change: Change) -> Sequence[tuple[FieldPath, str]]
     """Only for a plain update. Values that the provider leaves unknown may come along with the noise."""
     if change.is_output or change.is_drift or fixed_obstacle(plan, change):
         return ()
-    origins = {origin for origins in change.values.unknowns.values() for origin in origins}
-    return (origins <= {Origin.PROVIDER} and likely_noise(change.values.before, change.values.after)) or ()
+    values = change.values
+    return (values.origins <= {Origin.PROVIDER} and likely_noise(values.before, values.after)) or ()
 
 
 def _verdict(decision: Decision, diff: ObjectDiff, lists: list[FoundList], explained: list[Excuse]) -> Verdict:

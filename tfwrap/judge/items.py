@@ -54,8 +54,7 @@ def item_for(plan: Plan, finding: Finding, outcome: Outcome, *, with_created: bo
 def _is_beyond_rules(finding: Finding) -> bool:
     paths = [(found.shown_path, found.diff.path) for found in finding.noisy_lists]
     paths += [(excuse.shown_path, excuse.place.path) for excuse in finding.explained]
-    is_fed = any(Origin.CONFIGURATION in origins for origins in finding.change.values.unknowns.values())
-    return is_fed or any(shown != whole for shown, whole in paths)
+    return Origin.CONFIGURATION in finding.change.values.origins or any(shown != whole for shown, whole in paths)
 
 
 def _left_behind(plan: Plan, finding: Finding) -> Iterator[bool]:

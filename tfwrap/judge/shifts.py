@@ -1,7 +1,5 @@
 """Finding the instances of a counted resource or module that only change their index."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -4,7 +4,7 @@ import json
 import re
 from functools import cache
 
-from tfwrap.plan.values import Document, FieldPath, Unknown, Value, text_of
+from tfwrap.plan.values import EMPTY, Document, FieldPath, Unknown, Value, text_of
 from tfwrap.proof.amounts import AMOUNTS
 from tfwrap.proof.compare import prove
 from tfwrap.proof.excuses import Scope
@@ -14,7 +14,6 @@ from tfwrap.rules.model import Rule
 from tfwrap.rules.selection import LiveRules
 
 _HOST_NAME = re.compile(r"([\w*-]+\.)+[\w-]+\.?")
-_EMPTY: tuple[Value, ...] = (None, "", [], {})
 
 
 def likely_noise(before: Value, after: Value, path: FieldPath = ()) -> list[tuple[FieldPath, str]] | None:
@@ -24,7 +23,7 @@ def likely_noise(before: Value, after: Value, path: FieldPath = ()) -> list[tupl
     """
     if before == after or isinstance(after, Unknown):
         return []
-    if before in _EMPTY and after in _EMPTY:
+    if before in EMPTY and after in EMPTY:
         return [(path, f"{json.dumps(before)} to {json.dumps(after)}")]
     if isinstance(before, dict) and isinstance(after, dict) and before.keys() == after.keys():
         parts = [(before[name], after[name], (*path, name)) for name in before]

@@ -28,6 +28,11 @@ class ChangedValues:
     unknowns: dict[FieldPath, set[Origin]]
     has_marks: bool
 
+    @property
+    def origins(self) -> set[Origin]:
+        """Who leaves any of its values unknown."""
+        return {origin for origins in self.unknowns.values() for origin in origins}
+
 
 def changed_values(trees: Trees, source: Callable[[], Declared], *, whole: bool = False) -> ChangedValues:
     """`whole` keeps all attributes. `source` needs the configuration, and so is called only if a value is unknown."""

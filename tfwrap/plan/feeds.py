@@ -1,7 +1,5 @@
 """Which of a plan's changes feed which others."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from functools import cache, cached_property

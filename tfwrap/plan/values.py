@@ -37,6 +37,7 @@ class Boolean:
 
 
 TRUE, FALSE = Boolean("true"), Boolean("false")
+EMPTY: tuple[Value, ...] = (None, "", [], {})
 
 
 @dataclass(frozen=True, slots=True)

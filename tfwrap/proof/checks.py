@@ -1,7 +1,5 @@
 """Second opinions on what the proof hides. They share no code with it, and can only keep a change in view."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from typing import Any

@@ -30,7 +30,7 @@ def decide(plan: Plan, live_rules: Callable[[Change], LiveRules]) -> dict[Change
 def exposed(plan: Plan, excused: Set[Change]) -> set[Change]:
     """The excused changes in which an unknown value may be the configuration's doing, and not the provider's."""
     feeds, hidden = Feeds(plan), set(excused)
-    doubtful = {c for c in excused if c.has_unknowns and any(Origin.UNSEEN in o for o in c.values.unknowns.values())}
+    doubtful = {c for c in excused if c.has_unknowns and Origin.UNSEEN in c.values.origins}
     while found := feeds.exposed(doubtful & hidden, hidden):
         hidden -= found
     return doubtful - hidden

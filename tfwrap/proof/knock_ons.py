@@ -1,7 +1,5 @@
 """Which changes are pending only because of hidden noise. Terraform tells, in a second plan without that noise."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple

@@ -1,14 +1,12 @@
 """The one function that says what a plan hides, what a drawing may leave out, and what the exit code is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from tfwrap.errors import PlanError
 from tfwrap.plan.feeds import Feeds
 from tfwrap.plan.model import Change, Plan
-from tfwrap.plan.values import FieldPath, unwrap
+from tfwrap.plan.values import EMPTY, FieldPath, unwrap
 from tfwrap.proof.checks import accounts_for_text
 from tfwrap.proof.decide import Decision
 from tfwrap.proof.excuses import Excuse, Side, or_null
@@ -30,7 +28,7 @@ class Folding(NamedTuple):
 
     def allows(self, path: FieldPath, rules: Iterable[Rule], *sides: Side) -> bool:
         """Whether what these rules describe may be left out. Without a live one, only layout and emptiness may."""
-        only_empty = bool(sides) and all(unwrap(or_null(side)) in (None, "", [], {}) for side in sides)
+        only_empty = bool(sides) and all(unwrap(or_null(side)) in EMPTY for side in sides)
         vouched = any(rule in self.live or (rule.form and all(FORMS[f].is_layout for f in rule.form)) for rule in rules)
         return (only_empty or vouched) and not self.is_pinned(path)
 

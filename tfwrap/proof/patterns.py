@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping
 
-from tfwrap.plan.values import Document, Value, content, field_at, holds_unknown, unwrap
+from tfwrap.plan.values import EMPTY, Document, Value, content, field_at, holds_unknown, unwrap
 from tfwrap.rules.key_types import ElementPattern
 from tfwrap.rules.model import Rule
 from tfwrap.rules.paths import glob_matches
@@ -43,7 +43,7 @@ def _names_whole(names: Collection[str], element: Value) -> bool:
     if isinstance(element, list) and len(element) == 1:
         element = content(element[0])
     return isinstance(element, dict) and all(
-        name in names or unwrap(value) in (None, "", [], {}) or (inner and _names_whole(inner, value))
+        name in names or unwrap(value) in EMPTY or (inner and _names_whole(inner, value))
         for name, value in element.items()
         for inner in [[dotted.removeprefix(f"{name}.") for dotted in names if dotted.startswith(f"{name}.")]]
     )

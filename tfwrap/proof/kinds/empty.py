@@ -1,6 +1,6 @@
 """`empty`: one way to say "nothing" turns into another."""
 
-from tfwrap.plan.values import is_zero, unwrap
+from tfwrap.plan.values import EMPTY, is_zero, unwrap
 from tfwrap.proof.excuses import Difference, Excuses, NoValue, Prove, Side
 from tfwrap.rules.model import Rule
 
@@ -17,7 +17,7 @@ def is_empty(value: Side, rule: Rule, *, planned: bool = False) -> bool:
     An object outside a list may be a map, whose keys matter even where their values are empty. So it counts only if
     all its values are null, or if it is the old value and holds no string, as a map of labels would.
     """
-    if isinstance(value, NoValue) or value in (None, "", [], {}):
+    if isinstance(value, NoValue) or value in EMPTY:
         return True
     if not rule.zero_is_null:
         return False
