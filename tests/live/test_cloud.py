@@ -193,6 +193,16 @@ def test_knock_on_hides_nothing_more_in_a_remote_plan_and_says_so(cloud, connect
     assert re.fullmatch(r"tfwrap: .*remote.*\n", wrapped.stderr)
 
 
+@pytest.mark.parametrize("command", ["show", "review"])
+def test_knock_on_says_the_same_of_a_saved_cloud_plan(cloud, connect, command):
+    cloud.plays("knock-on")
+    project = connect(rule=RULE + "knock_on = true\n")
+    project.must("plan", "-out=saved")
+    done = project.tfwrap(command, "-no-color", "saved")
+    assert (done.returncode, BLOCK in done.stdout, "# terraform_data.follower" in done.stdout) == (0, False, True)
+    assert done.stderr == "tfwrap: knock-ons stay in view, because no second plan can be made of a remote run\n"
+
+
 def test_a_failed_plan_is_terraforms_own(cloud, connect):
     cloud.plays("failed")
     project = connect(backend="remote")

@@ -25,7 +25,7 @@ _TO_LINE_END = re.compile(rb"%s(?:[ \t]*%s)?(?=[ \t]*\r?\n)" % (_INLINE, _LINE_C
 _LINE_BREAK = re.compile(rb"[ \t]*\r?\n[ \t]*")
 
 
-class _Load(NamedTuple):
+class _Chunk(NamedTuple):
     """What moves. A comma between the two parts stays, since the last slot may have none."""
 
     body: Span  # with the comments before it
@@ -37,9 +37,9 @@ def pieces(source: Source, orders: Orders) -> list[Span]:
     swaps: list[tuple[Span, Span]] = []
     for literal, order in orders.items():
         if literal.place.source is source and not isinstance(order, str):
-            loads = _loads(literal, order)
+            chunks = _chunks(literal, order)
             for slot, taken in enumerate(order):
-                swaps += zip(loads[slot], loads[taken], strict=True) if slot != taken else ()
+                swaps += zip(chunks[slot], chunks[taken], strict=True) if slot != taken else ()
     swaps.sort(key=lambda swap: swap[0])
     inside: dict[Span, list[tuple[Span, Span]]] = {}
     open_spans = [whole := Span(-1, len(source.data) + 1)]
@@ -75,18 +75,18 @@ def joined(data: bytes, spans: Iterable[Span], texts: Mapping[Span, bytes]) -> b
     return b"".join(texts.get(span) or data[span.start : span.end] for span in spans)
 
 
-def _loads(literal: Literal, order: Sequence[int]) -> list[_Load]:
+def _chunks(literal: Literal, order: Sequence[int]) -> list[_Chunk]:
     data, slots = literal.place.source.data, literal.slots
-    loads: list[_Load] = []
+    chunks: list[_Chunk] = []
     for index, slot in enumerate(slots):
         shares_with_previous = index > 0 and b"\n" not in data[slot.floor : slot.start]
         shares_with_next = index + 1 < len(slots) and b"\n" not in data[slot.end : slot.ceiling]
-        floor = max(slot.floor, loads[-1].remark.end) if loads else slot.floor
+        floor = max(slot.floor, chunks[-1].remark.end) if chunks else slot.floor
         # A comment above or behind a line with several elements is about them all, and stays.
         start = _start_of_comments(data, floor, slot.start, above=not shares_with_next)
         end, remark = _end_and_remark(data, slot)
-        loads.append(_Load(Span(start, end), Span(remark.start, remark.start) if shares_with_previous else remark))
-    return _with_line_breaks(data, slots, loads, order)
+        chunks.append(_Chunk(Span(start, end), Span(remark.start, remark.start) if shares_with_previous else remark))
+    return _with_line_breaks(data, slots, chunks, order)
 
 
 def _start_of_comments(data: bytes, floor: int, start: int, *, above: bool) -> int:
@@ -121,7 +121,7 @@ def _end_and_remark(data: bytes, slot: Slot) -> tuple[int, Span]:
     return end, Span(at, remark.end() if remark else at)
 
 
-def _with_line_breaks(data: bytes, slots: Sequence[Slot], loads: list[_Load], order: Sequence[int]) -> list[_Load]:
+def _with_line_breaks(data: bytes, slots: Sequence[Slot], chunks: list[_Chunk], order: Sequence[int]) -> list[_Chunk]:
     """A heredoc and a remark must end their line. If one would land in mid-line, each takes its line break along."""
 
     def past_break(offset: int) -> int:
@@ -129,17 +129,17 @@ def _with_line_breaks(data: bytes, slots: Sequence[Slot], loads: list[_Load], or
         return found.end() if found else offset
 
     def fits(taken: int, slot: int) -> bool:
-        body, remark = loads[slot]
-        has_remark = loads[taken].remark.start < loads[taken].remark.end
+        body, remark = chunks[slot]
+        has_remark = chunks[taken].remark.start < chunks[taken].remark.end
         if slots[taken].ends_in_heredoc and (past_break(body.end) == body.end or has_remark):
             return False
         return not has_remark or past_break(remark.end) > remark.end
 
     if all(fits(taken, slot) for slot, taken in enumerate(order) if slot != taken):
-        return loads
+        return chunks
     widened = []
-    for slot, (body, remark) in zip(slots, loads, strict=True):
+    for slot, (body, remark) in zip(slots, chunks, strict=True):
         end = past_break(body.end) if slot.ends_in_heredoc else body.end
         remark_end = past_break(remark.end) if remark.start < remark.end else remark.end
-        widened.append(_Load(Span(body.start, end), Span(max(remark.start, end), max(remark_end, end))))
+        widened.append(_Chunk(Span(body.start, end), Span(max(remark.start, end), max(remark_end, end))))
     return widened
